@@ -1,0 +1,1 @@
+"""The surface: command line, SDK, hook, transcript readers and the local stack."""

@@ -1,0 +1,1 @@
+"""What every part shares, free of I/O: messages, subjects, parsing, redaction, formats."""

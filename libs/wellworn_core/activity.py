@@ -1,0 +1,103 @@
+"""What a client saw an agent do, in the one form that every reader, hook and SDK produces."""
+
+from typing import Literal, Self
+
+from pydantic import Field, JsonValue
+
+from wellworn_core.values import Moment, Name, Value
+
+Surface = Literal["terminal", "web", "api"]
+OutcomeStatus = Literal["success", "partial_success", "failure"]
+
+
+class Project(Value):
+    """A git repository, or a name that a user gave. Namesakes differ in `key`."""
+
+    key: Name
+    name: Name
+
+    @classmethod
+    def named(cls, name: str) -> Self:
+        return cls(key=f"name:{name.casefold()}", name=name)
+
+
+class Session(Value):
+    """One conversation with an agent, its subagents included."""
+
+    id: Name
+    project: Project
+    agent: Name
+    """The program that ran it: `claude-code`, `codex`, `gemini`, `atif`, `run-record`, `sdk`."""
+    surface: Surface = "terminal"
+    accounts: tuple[Name, ...] = ()
+    """Account names seen in home folders. A skill never repeats one, in a branch name say."""
+
+
+class Prompt(Value):
+    """Something the person did between steps."""
+
+    id: Name | None = None
+    """The agent's id for it, if unique across sessions: a replayed prompt then counts once."""
+    position: int = Field(default=0, ge=0, lt=2**31)
+    """Its place among the prompts and steps of its file. It breaks ties in `at`."""
+    at: Moment | None = None
+    kind: Literal["typed", "command", "plan", "interrupt"] = "typed"
+    """A slash `command` and an accepted `plan` always start a task. An `interrupt` has no text."""
+    text: str = ""
+
+
+class Step(Value):
+    """One tool call.
+
+    Tools carry Claude Code's names whichever agent called them: `Bash` with `command`; `Read`,
+    `Edit` and `Write` with `file_path`; `mcp__<server>__<tool>`. Paths inside the project are
+    relative to its root, and other paths under the home folder start with `~`.
+    """
+
+    call_id: Name | None = None
+    """The agent's id for it, if unique across sessions: a replayed call then counts once."""
+    position: int = Field(default=0, ge=0, lt=2**31)
+    """Its place among the prompts and steps of its file. It breaks ties in `at`."""
+    at: Moment | None = None
+    tool: Name
+    input: dict[str, JsonValue] = {}
+    status: Literal["ok", "failed", "refused", "unanswered"] = "ok"
+    """As the agent was told. A pipe can hide a failure: `commands` finds the true status."""
+    output: str = ""
+    duration_ms: int | None = Field(default=None, ge=0)
+    folder: str = "."
+    """The working folder, relative to the project's root."""
+    subagent: Name | None = None
+
+    @property
+    def command(self) -> str | None:
+        """The shell text, if this is a shell call."""
+        command = self.input.get("command")
+        return command if self.tool == "Bash" and isinstance(command, str) else None
+
+    @property
+    def path(self) -> str | None:
+        path = self.input.get("file_path") or self.input.get("notebook_path")
+        return path if isinstance(path, str) else None
+
+    @property
+    def edits(self) -> bool:
+        return self.tool in ("Edit", "MultiEdit", "NotebookEdit", "Write")
+
+
+class Run(Value):
+    """What a labelled source says about a session that served one request."""
+
+    task: Name | None = None
+    """Runs with the same task are attempts at the same thing."""
+    skill: Name | None = None
+    outcome: OutcomeStatus | None = None
+
+
+class Activity(Value):
+    """Part of a session. Parts may overlap, repeat and arrive in any order."""
+
+    session: Session
+    prompts: tuple[Prompt, ...] = ()
+    steps: tuple[Step, ...] = ()
+    run: Run | None = None

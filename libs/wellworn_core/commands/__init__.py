@@ -1,0 +1,1 @@
+"""Shell commands and API calls: parsing, and what is known about programs."""

@@ -1,0 +1,66 @@
+"""One command of a step, parsed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Effect = Literal["look", "read", "check", "write", "delete", "publish", "network", "unknown"]
+"""What running a command does.
+
+- look: finds one's way or prints (`ls`, `cat`, `grep`, `echo`), as the Read and Grep tools do
+- read: asks a program or a service, and changes nothing (`git status`, an HTTP GET)
+- check: builds, tests, lints or formats
+- write: changes something on this machine
+- delete: destroys something, here or elsewhere
+- publish: changes something that other people see
+- network: calls another machine, and is not known to be a read
+- unknown: a local program that the table does not know, such as a project's own script
+"""
+
+Status = Literal["ok", "failed", "refused", "unknown"]
+
+
+@dataclass(frozen=True, slots=True)
+class Word:
+    value: str
+    """With quoting removed."""
+    source: str
+    """As it was written."""
+    role: Literal["env", "name", "flag", "value", "argument"]
+    """`name`: the program, its runner and its subcommands. `value`: of the flag before it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    """A simple command without `cd`, redirections or the filters that it was piped into."""
+
+    key: str
+    """What tells it apart from other commands, whatever its arguments.
+
+    `git commit`, `mise run lint`, `python -m pytest`, `bin/test`; for an API call the method and
+    URL template, `gh api GET repos/*/*/pulls/*/comments`; for an MCP call the tool's name.
+    """
+    words: tuple[Word, ...]
+    effect: Effect
+    status: Status
+    """Its own status, which a pipe or a later command in the same step can hide."""
+    stock: bool
+    """Any agent knows it, and it is the same in every project: `git status`, `pytest`."""
+    folder: str = "."
+    """Where it ran, relative to the project's root, after any `cd`."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.source for word in self.words)
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        return tuple(word.value for word in self.words if word.role == "flag")
+
+    @property
+    def arguments(self) -> tuple[str, ...]:
+        return tuple(word.value for word in self.words if word.role == "argument")
+
+    @property
+    def needs_request(self) -> bool:
+        """Whether an agent should run it only when the user asks."""
+        return self.effect in ("delete", "publish", "network")

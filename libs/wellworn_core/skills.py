@@ -1,0 +1,61 @@
+"""A skill as its users see it."""
+
+from typing import Literal
+
+from wellworn_core.activity import Project
+from wellworn_core.values import Moment, Value
+
+Origin = Literal["learned", "builtin", "added"]
+Status = Literal["candidate", "deployed", "covered", "failed", "retired"]
+Scope = Literal["personal", "team"]
+Trend = Literal["rising", "steady", "fading"]
+
+
+class Trial(Value):
+    """One level of TEST."""
+
+    level: Literal["lint", "back-test", "replay"]
+    passed: bool
+    detail: str
+
+
+class Repair(Value):
+    """One round of CORRECT."""
+
+    round: int
+    problem: str
+    cause: str
+    fix: str
+
+
+class Draft(Value):
+    """What CREATE, TEST and CORRECT made of one workflow."""
+
+    workflow: str
+    """The id of the workflow."""
+    keys: tuple[str, ...]
+    """The `Command.key` of each required step. It identifies the skill as evidence grows."""
+    name: str
+    description: str
+    text: str
+    """The whole SKILL.md."""
+    commands: tuple[str, ...]
+    status: Status
+    reason: str = ""
+    """Why it is not deployed, in a sentence."""
+    proposal: str | None = None
+    """A unified diff for the person's own file, when that file says only part of this."""
+    sessions: int
+    last_seen: Moment | None = None
+    trend: Trend | None = None
+    trials: tuple[Trial, ...] = ()
+    repairs: tuple[Repair, ...] = ()
+
+
+class Skill(Draft):
+    """A draft with its place in the registry."""
+
+    project: Project | None
+    origin: Origin = "learned"
+    scope: Scope = "personal"
+    version: str

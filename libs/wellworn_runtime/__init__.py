@@ -1,0 +1,1 @@
+"""What every service needs: bus, outbox, SQL, settings, logs and health."""
