@@ -1,0 +1,34 @@
+"""Errors whose message is written for the user: it names the cause and, where known, the fix."""
+
+from typing import ClassVar
+
+
+class WellwornError(Exception):
+    code: ClassVar[str] = "failed"
+    """What carries the kind of error across the bus and over HTTP."""
+
+
+class BadInput(WellwornError):
+    """The same call would fail again."""
+
+    code = "bad_input"
+
+
+class NotFound(BadInput):
+    code = "not_found"
+
+
+class NotAllowed(BadInput):
+    code = "not_allowed"
+
+
+class Unavailable(WellwornError):
+    """A part is down or slow, and the same call may work later."""
+
+    code = "unavailable"
+
+
+def error_for(code: str, message: str) -> WellwornError:
+    """The error that another process raised."""
+    kinds = {kind.code: kind for kind in (BadInput, NotFound, NotAllowed, Unavailable)}
+    return kinds.get(code, WellwornError)(message)

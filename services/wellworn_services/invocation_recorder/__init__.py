@@ -1,0 +1,1 @@
+"""Assembles steps into invocations."""

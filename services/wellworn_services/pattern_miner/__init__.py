@@ -1,0 +1,1 @@
+"""Finds workflows, pitfalls and corrections in invocations."""
