@@ -20,6 +20,10 @@ class Project(Value):
     def named(cls, name: str) -> Self:
         return cls(key=f"name:{name.casefold()}", name=name)
 
+    @property
+    def is_named(self) -> bool:
+        return self.key.startswith("name:")
+
 
 class Session(Value):
     """One conversation with an agent, its subagents included."""
@@ -31,6 +35,14 @@ class Session(Value):
     surface: Surface = "terminal"
     accounts: tuple[Name, ...] = ()
     """Account names seen in home folders. A skill never repeats one, in a branch name say."""
+
+    def merged(self, earlier: "Session | None") -> "Session":
+        """This part's view joined with an earlier one. Only a given name moves a session."""
+        if earlier is None:
+            return self
+        project = self.project if self.project.is_named else earlier.project
+        accounts = tuple(sorted({*self.accounts, *earlier.accounts}))
+        return earlier.model_copy(update={"project": project, "accounts": accounts})
 
 
 class Prompt(Value):

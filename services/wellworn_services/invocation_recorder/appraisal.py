@@ -1,0 +1,86 @@
+"""What can be derived about an invocation: its skill, category, complexity and outcome."""
+
+import re
+from bisect import bisect_right
+from typing import get_args
+
+from wellworn_core.activity import Prompt, Run, Step
+from wellworn_core.commands import Programs, commands_of
+from wellworn_core.invocation import Category, Complexity, Invocation, Outcome
+
+# The number of steps at which an invocation stops being trivial, simple, moderate and complex.
+_COMPLEXITY_STEPS = (3, 10, 30, 100)
+# People say what they want first. What follows is detail, or a pasted log.
+_OPENING_CHARACTERS = 200
+_CATEGORY = re.compile(
+    r"\b(?:(?P<code_review>review\w*)"
+    r"|(?P<debugging>debug\w*|fix\w*|bugs?|fail\w*|errors?|crash\w*|broken)"
+    r"|(?P<refactoring>refactor\w*|rename|extract|simplify|clean ?up)"
+    r"|(?P<testing>tests?|coverage)"
+    r"|(?P<documentation>docs?|document\w*|readme|changelog)"
+    r"|(?P<architecture>architect\w*|design)"
+    r"|(?P<planning>plan|brainstorm))\b",
+    re.IGNORECASE,
+)
+
+
+def appraised(invocation: Invocation, request: Prompt, run: Run, programs: Programs) -> Invocation:
+    """The invocation with what its steps show, and with what a labelled source says of it."""
+    loaded = [skill for step in invocation.steps if (skill := _skill_loaded(step))]
+    typed = request.text.split()[:1] if request.kind == "command" and invocation.steps else []
+    asked = [run.skill] if run.skill else [name.lstrip("/") for name in typed]
+    chain = tuple(dict.fromkeys(asked + loaded))
+    reported = Outcome(status=run.outcome, basis="reported") if run.outcome else None
+    return invocation.model_copy(
+        update={
+            "skill": chain[0] if chain else None,
+            "chain": chain,
+            "invoked_by": "user" if asked else "agent" if loaded else None,
+            "task": run.task,
+            "category": _category(invocation, request),
+            "complexity": _complexity(invocation),
+            "outcome": reported or _inferred(invocation, programs),
+        }
+    )
+
+
+def _skill_loaded(step: Step) -> str | None:
+    name = step.input.get("skill") if step.tool == "Skill" and step.status == "ok" else None
+    return name if isinstance(name, str) else None
+
+
+def _category(invocation: Invocation, request: Prompt) -> Category | None:
+    named = _CATEGORY.search(request.text[:_OPENING_CHARACTERS])
+    if named and request.kind != "plan":
+        categories: tuple[Category, ...] = get_args(Category)
+        return next(category for category in categories if category == named.lastgroup)
+    edits = {step.tool for step in invocation.steps if step.edits}
+    if edits:
+        return "code_generation" if edits == {"Write"} else "code_modification"
+    if invocation.commands_executed:
+        return "execution"
+    return "research" if invocation.steps else None
+
+
+def _complexity(invocation: Invocation) -> Complexity | None:
+    levels: tuple[Complexity, ...] = get_args(Complexity)
+    steps = len(invocation.steps)
+    return levels[bisect_right(_COMPLEXITY_STEPS, steps)] if steps else None
+
+
+def _inferred(invocation: Invocation, programs: Programs) -> Outcome:
+    """The person broke it off, or the last check, with no edit after it, passed or failed."""
+    last = invocation.follow_ups[-1] if invocation.follow_ups else None
+    if last and last.prompt.kind == "interrupt" and last.before_step == len(invocation.steps):
+        return Outcome(status="failure", basis="inferred")
+    for index, step in reversed(list(enumerate(invocation.steps))):
+        if step.edits:
+            break
+        verdicts = {c.status for c in commands_of(step, programs) if c.effect == "check"}
+        if "failed" in verdicts:
+            return Outcome(status="failure", basis="inferred", inferred_from=index)
+        if verdicts == {"ok"}:
+            return Outcome(status="success", basis="inferred", inferred_from=index)
+        if verdicts:
+            break
+    return Outcome()

@@ -1,0 +1,32 @@
+"""Reads history into invocations as `learn` does, but in this process, for benchmarks."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from wellworn.readers import find_files, read
+from wellworn_core.activity import Activity
+from wellworn_services.invocation_recorder.assembly import assemble, session_key
+from wellworn_services.invocation_recorder.entries import entries_of
+
+
+def load(paths, project=None):
+    """Each project's invocations."""
+    sessions, runs, entries = {}, {}, {}
+    for path in find_files([Path(path) for path in paths]):
+        for activity in read(path, project):
+            if not isinstance(activity, Activity):
+                continue
+            key = session_key(activity.session)
+            sessions[key] = activity.session.merged(sessions.get(key))
+            runs[key] = activity.run or runs.get(key)
+            for entry in entries_of(activity):
+                if entry.id not in entries or entry.claim > entries[entry.id].claim:
+                    entries[entry.id] = entry
+    owned = defaultdict(list)
+    for entry in entries.values():
+        owned[entry.claim.session, entry.kind].append(entry.value)
+    projects = defaultdict(list)
+    for key, session in sessions.items():
+        invocations = assemble(session, owned[key, "prompt"], owned[key, "step"], runs[key])
+        projects[session.project].extend(invocations)
+    return dict(projects)
