@@ -1,5 +1,6 @@
 """One command of a step, parsed."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,6 +19,16 @@ Effect = Literal["look", "read", "check", "write", "delete", "publish", "network
 
 Status = Literal["ok", "failed", "refused", "unknown"]
 
+GUARDED: tuple[Effect, ...] = ("network", "publish", "delete")
+"""The effects that wait for the user's request."""
+
+_BY_GRAVITY: tuple[Effect, ...] = ("look", "read", "check", "write", "unknown", *GUARDED)
+
+
+def gravest(effects: Iterable[Effect]) -> Effect:
+    """The effect of doing all of these. Nothing is known of doing none."""
+    return max(effects, key=_BY_GRAVITY.index, default="unknown")
+
 
 @dataclass(frozen=True, slots=True)
 class Word:
@@ -27,6 +38,11 @@ class Word:
     """As it was written."""
     role: Literal["env", "name", "flag", "value", "argument"]
     """`name`: the program, its runner and its subcommands. `value`: of the flag before it."""
+
+    @property
+    def flag(self) -> str | None:
+        """The flag's name, without the value of `--name=value`."""
+        return self.value.partition("=")[0] if self.role == "flag" else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +63,10 @@ class Command:
     """Any agent knows it, and it is the same in every project: `git status`, `pytest`."""
     folder: str = "."
     """Where it ran, relative to the project's root, after any `cd`."""
+    edits: bool = False
+    """It writes a file as the Edit and Write tools do: `sed -i`, `cat > notes.md`."""
+    fed: bool = False
+    """Its input came from a pipe, a file or a heredoc, so its words alone do not repeat it."""
 
     @property
     def text(self) -> str:
@@ -63,4 +83,4 @@ class Command:
     @property
     def needs_request(self) -> bool:
         """Whether an agent should run it only when the user asks."""
-        return self.effect in ("delete", "publish", "network")
+        return self.effect in GUARDED

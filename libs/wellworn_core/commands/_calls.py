@@ -1,0 +1,101 @@
+"""API calls: HTTP requests from a command line, and MCP tools."""
+
+import json
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+
+from wellworn_core.activity import Step
+from wellworn_core.commands.model import GUARDED, Command, Effect, Word, gravest
+from wellworn_core.commands.programs import Program, Programs
+
+_METHODS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
+_ADDRESS = re.compile(r"://|^localhost\b|^:\d|^\$|^[\w-]+(\.[\w-]+)+(:\d+)?(/|$)")
+_IDENTIFIER = re.compile(
+    r"\d+|(?=.*\d)[0-9a-fA-F-]{7,}|[A-Z]+-\d+|v?\d+\.\d+.*|.*\d{4}.*|.*[${<*].*|:\w+"
+)
+_REQUEST_ITEM = re.compile(r"[\w\[\].-]*(:=|=(?!=)|@)")
+
+
+def request(words: Sequence[Word], program: Program) -> tuple[str, Effect]:
+    """The method and URL template of a request, and its effect. `words` follow the name."""
+    arguments = [word.value for word in words if word.role == "argument"]
+    options = _options(words, program)
+    urls = [value for flag, value in options if flag == "--url"] + [
+        argument for argument in arguments if argument not in _METHODS
+    ]
+    url = next((url for url in urls if _ADDRESS.search(url)), urls[0] if urls else "")
+    sends = any(flag in program.body for flag, _ in options) or any(
+        _REQUEST_ITEM.match(item) for item in urls if item != url
+    )
+    stated = [value.upper() for flag, value in options if flag in program.method]
+    stated += [argument for argument in arguments if argument in _METHODS]
+    method = stated[-1] if stated else "POST" if sends else "GET"
+    template = _template(url, program)
+    if template.endswith("graphql") and method == "POST" and _only_queries(words):
+        return f"{method} {template}", "read"
+    effects: dict[str, Effect] = {"GET": "read", "HEAD": "read", "DELETE": "delete"}
+    return f"{method} {template}".strip(), effects.get(method, "publish")
+
+
+def _options(words: Sequence[Word], program: Program) -> list[tuple[str, str]]:
+    """Each flag with its value, however it is attached: `-X PUT`, `-sXPUT`, `--request=PUT`."""
+    options = []
+    for word, following in pairwise([*words, Word("", "", "argument")]):
+        if word.flag is None:
+            continue
+        flag, _, value = word.value.partition("=")
+        if not flag.startswith("--"):
+            takes = (*program.values, *program.method, *program.body)
+            at = next((i for i, c in enumerate(word.value) if i and f"-{c}" in takes), 0)
+            flag, value = f"-{word.value[at]}", word.value[at + 1 :]
+        options.append((flag, value or (following.value if following.role == "value" else "")))
+    return options
+
+
+def _template(url: str, program: Program) -> str:
+    address, has_scheme = re.subn(r"^\w+://([^/@]*@)?", "", re.split(r"[?#]", url)[0])
+    segments = [segment for segment in address.split("/") if segment]
+    host = segments[:1] if has_scheme or _ADDRESS.search(address) else []
+    path = ["*" if _IDENTIFIER.fullmatch(part) else part for part in segments[len(host) :]]
+    for known in (pattern.split("/") for pattern in program.urls):
+        if len(path) >= len(known) and all(
+            k in ("*", p) for k, p in zip(known, path, strict=False)
+        ):
+            path[: len(known)] = known
+    return "/".join([*("*" if "$" in name else name for name in host), *path])
+
+
+def _only_queries(words: Sequence[Word]) -> bool:
+    """A GraphQL document is a read only if it is there to be seen, and has no mutation."""
+    text = " ".join(word.value for word in words)
+    seen = re.search(r"""query["']?\s*[=:]\s*["']?\s*(query\b|\{)""", text)
+    return bool(seen) and "mutation" not in text
+
+
+def tool_call(step: Step, programs: Programs) -> Command:
+    words = [Word(step.tool, step.tool, "name")]
+    for name, given in sorted(step.input.items()):
+        source = json.dumps(given, ensure_ascii=False)
+        value = given if isinstance(given, str) else source
+        words += [Word(f"--{name}", f"--{name}", "flag"), Word(value, source, "value")]
+    return Command(
+        key=step.tool,
+        words=tuple(words),
+        effect=_tool_effect(step, programs),
+        status="unknown" if step.status == "unanswered" else step.status,
+        stock=False,
+        folder=step.folder,
+    )
+
+
+def _tool_effect(step: Step, programs: Programs) -> Effect:
+    name = step.tool.split("__", 2)[-1]
+    verbs = programs.verbs_in(name)
+    # In `get_release` the verb is the first, but `find_and_delete` has two.
+    clauses = [programs.verbs_in(part)[:1] for part in re.split(r"[_-](?:and|or|then)[_-]", name)]
+    asked = [step.input.get(field) for field in ("method", "action", "operation")]
+    also = [verb for text in asked if isinstance(text, str) for verb in programs.verbs_in(text)[:1]]
+    if all(clause == ["read"] for clause in clauses) and set(also) <= {"read"}:
+        return "read"
+    return gravest(["network", *(verb for verb in verbs + also if verb in GUARDED)])
