@@ -1,1 +1,6 @@
 """The local stack: real servers and services on loopback, without Docker or root."""
+
+from wellworn.stack._control import run, serve, server_health, start, stop
+from wellworn.stack._state import Process, StackState, running
+
+__all__ = ["Process", "StackState", "run", "running", "serve", "server_health", "start", "stop"]

@@ -52,6 +52,11 @@ def find(name: str) -> Path:
     return _by_setting(program) or _on_path(name) or _cached(folder) or _fetch(name, folder)
 
 
+def stack_settings() -> dict[str, str]:
+    """Find every program that the stack needs, as settings that name them to another process."""
+    return {_PROGRAMS[name].setting: str(find(name)) for name in _NEEDED_BY_THE_STACK}
+
+
 def _cache_folder() -> Path:
     chosen = Path(os.environ.get("XDG_CACHE_HOME", ""))
     base = chosen if chosen.is_absolute() else platformdirs.user_cache_path()
@@ -117,9 +122,8 @@ def _try_sources(name: str, folder: Path) -> Path:
     attempts = "".join(f"\n  {attempt}" for attempt in tried)
     raise Unavailable(
         f"{name} is not on PATH, and could not be fetched:{attempts}\n"
-        f"Install it (for example `brew install {program.packages[HOMEBREW]}` or "
-        f"`sudo apt-get install {program.packages[CONDA_FORGE]}`), "
-        f"or set {program.setting} to its path."
+        f"Install it (for example `brew install {program.packages[HOMEBREW]}`, or with your "
+        f"system's package manager), or set {program.setting} to its path."
     )
 
 
