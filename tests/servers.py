@@ -3,7 +3,6 @@
 import os
 import pwd
 import secrets
-import shutil
 import signal
 import subprocess
 import tempfile
@@ -16,6 +15,7 @@ import psycopg
 import pytest
 
 from wellworn.stack import _servers, binaries
+from wellworn.stack._sources import CONDA_FORGE
 
 # The oldest versions that the product supports.
 NATS_IMAGE = "nats:2.9"
@@ -113,7 +113,8 @@ def _local_postgres(folder, password, options):
         for path in (folder, folder / "password"):
             os.chown(path, nobody.pw_uid, nobody.pw_gid)
         if not all(parent.stat().st_mode & 0o001 for parent in programs.parents):
-            programs = shutil.copytree(programs.parent, folder / "programs", symlinks=True) / "bin"
+            # Root's cache is closed to that user, and an installed copy cannot be moved.
+            programs = CONDA_FORGE.fetch("postgresql", "postgres", folder).parent
     initdb = [programs / "initdb", "-D", "data", "-U", "postgres", "--pwfile=password"]
     initdb += ["--auth=scram-sha-256", "--encoding=UTF8", "--locale=C", "--no-sync"]
     done = subprocess.run(initdb, cwd=folder, capture_output=True, text=True, **as_user)
