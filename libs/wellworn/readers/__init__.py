@@ -1,0 +1,7 @@
+"""Reads agents' history files into activity that is trimmed, redacted and ready to send."""
+
+from wellworn.readers._files import find_files, usual_folders
+from wellworn.readers._formats import read
+from wellworn.readers._recording import Checkout, Skipped
+
+__all__ = ["Checkout", "Skipped", "find_files", "read", "usual_folders"]

@@ -1,0 +1,120 @@
+"""Claude Code's transcripts: one record a line, with subagents inline or in files of their own."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import ClassVar
+
+from wellworn.readers._fields import Fields, text_of
+from wellworn.readers._recording import Conversation, Recording, Status
+from wellworn.readers._records import Record, records
+
+_TURNS = frozenset({"user", "assistant", "tooluse", "toolresult", "attachment"})
+_BOOKKEEPING = ("leafUuid", "isSnapshotUpdate", "parentUuid")
+# The client gives this to calls that it dropped because one beside them failed.
+_NEVER_RAN = ("<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled: parallel")
+# A session names its folder in its first message, after at most some bookkeeping.
+_PARENT_OPENING = 50
+
+
+class ClaudeCodeReader:
+    title: ClassVar[str] = "Claude Code transcripts"
+
+    def __init__(self, recording: Recording, opening: Sequence[Fields]) -> None:
+        self._recording = recording
+        self._parent = _parent_of(recording.path)
+        self._start = _starting_folder(self._parent) if self._parent else ""
+        self._session = next(filter(None, (it.name("sessionId") for it in opening)), "")
+
+    @staticmethod
+    def claims(record: Fields) -> bool:
+        if "type" not in record or "payload" in record:
+            return False
+        is_turn = record.word("type") in _TURNS and "content" in record.child("message")
+        return is_turn or "sessionId" in record or any(name in record for name in _BOOKKEEPING)
+
+    def take(self, record: Fields) -> None:
+        kind = record.word("type")
+        if kind == "progress":
+            data = record.child("data")
+            if "message" in data:
+                inner = data.child("message")
+                subagent = data.name("agentId") or record.name("parentToolUseID") or "subagent"
+                self._turn(self._conversation(record), inner, subagent)
+        elif kind in _TURNS:
+            aside = record.flag("isSidechain")
+            subagent = (record.name("agentId") or "subagent") if aside else ""
+            self._turn(self._conversation(record), record, subagent)
+
+    def _conversation(self, record: Fields) -> Conversation:
+        self._session = record.name("sessionId") or self._session
+        if self._parent and self._session in ("", self._recording.path.stem):
+            self._session = self._parent.name
+        conversation = self._recording.conversation(self._session, "claude-code")
+        if self._start:
+            conversation.move_to(self._start)
+            self._start = ""
+        conversation.move_to(record.text("cwd"))
+        conversation.set_time(record.get("timestamp"))
+        return conversation
+
+    def _turn(self, conversation: Conversation, record: Fields, subagent: str) -> None:
+        kind, uuid = record.word("type"), record.name("uuid")
+        if kind == "attachment":
+            if not subagent:
+                _queued(conversation, record.child("attachment"), uuid)
+            return
+        message = record.child("message")
+        content = message.get("content")
+        blocks = message.children("content") if not isinstance(content, str) else []
+        answered = False
+        for index, block in enumerate([record] if kind.startswith("tool") else blocks):
+            block_kind = block.word("type")
+            if block_kind == "tooluse":
+                given_id = block.name("id")
+                if not uuid or conversation.is_new(hash((subagent, uuid, given_id or index))):
+                    conversation.call(given_id, block.name("name"), block.get("input"), subagent)
+            elif block_kind == "toolresult":
+                answered = True
+                output = text_of(block.get("content", "output"))
+                conversation.result(
+                    block.name("tool_use_id"), _status(block, output), output, subagent
+                )
+        if kind == "user" and not answered and not subagent and _is_from_person(record):
+            conversation.message(text_of(content), uuid)
+
+
+def _status(result: Fields, output: str) -> Status:
+    if not result.flag("is_error"):
+        return "ok"
+    return "unanswered" if output.startswith(_NEVER_RAN) else "failed"
+
+
+def _is_from_person(record: Fields) -> bool:
+    machine = record.flag("isMeta") or record.flag("isCompactSummary")
+    return not machine and record.child("origin").word("kind") in ("", "human", "user")
+
+
+def _queued(conversation: Conversation, attachment: Fields, uuid: str) -> None:
+    """What the person typed while the agent was working."""
+    typed = attachment.word("commandMode") in ("", "prompt") and _is_from_person(attachment)
+    if attachment.word("type") == "queuedcommand" and typed:
+        conversation.message(text_of(attachment.get("prompt")), uuid)
+
+
+def _parent_of(path: Path) -> Path | None:
+    """The session's folder, for a file in `<session>/subagents/`."""
+    folders = path.absolute().parents[:3]
+    return next((it.parent for it in folders if it.name.lower() == "subagents"), None)
+
+
+def _starting_folder(session: Path) -> str:
+    """A subagent may start in a subfolder, which looks like another project once it is gone."""
+    try:
+        with Path(f"{session}.jsonl").open("rb") as file:
+            for entry in islice(records(file), _PARENT_OPENING):
+                if isinstance(entry, Record) and (folder := Fields(entry.value).text("cwd")):
+                    return folder
+    except OSError:
+        pass
+    return ""

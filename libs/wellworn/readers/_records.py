@@ -1,0 +1,136 @@
+"""The JSON values of a file, whether it holds one a line, an array of them, or one document."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain
+from typing import NamedTuple
+
+import orjson
+import pydantic_core
+
+# A document is parsed whole, which takes several times its size in memory.
+_LARGEST_DOCUMENT = 200_000_000
+_LENIENT = json.JSONDecoder(strict=False)
+_BETWEEN_VALUES = re.compile(r"[\s,\]\ufeff\x1a\x1e\0]*+")
+_UNDECODED = re.compile(r"[\udc80-\udcff]")
+_NOT_UTF8 = "holds bytes that are not UTF-8, which were left out; save the file as UTF-8"
+
+
+class Record(NamedTuple):
+    line: int
+    value: object
+
+
+class Fault(NamedTuple):
+    line: int | None
+    reason: str
+
+
+def records(file: io.BufferedReader) -> Iterator[Record | Fault]:
+    encoding = json.detect_encoding(file.peek(4)[:4])
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    with io.TextIOWrapper(file, encoding, errors) as text:
+        lines = enumerate(text, 1)
+        filled = (entry for entry in lines if not entry[1].isspace())
+        first = next(filled, None)
+        if first is None:
+            return
+        opening = [first]
+        if first[1].lstrip().startswith(("{", "[")) and _parsed(first[1]) is None:
+            second = next(filled, (first[0] + 1, ""))
+            opening.append(second)
+            if _begins_document(first[1], second[1]):
+                start = first[1] + "\n" * (second[0] - first[0] - 1) + second[1]
+                yield from _document(start + text.read(_LARGEST_DOCUMENT), first[0])
+                return
+        for number, line in chain(opening, filled):
+            try:
+                value = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                yield from _odd_line(number, line)
+            else:
+                yield from _spread(number, value)
+
+
+def _parsed(line: str) -> object:
+    try:
+        return _LENIENT.decode(line.strip().rstrip(","))
+    except (ValueError, RecursionError):
+        return None
+
+
+def _begins_document(first: str, second: str) -> bool:
+    """Otherwise the first line is a broken one among JSON Lines."""
+    return first.lstrip().startswith("[") or not second.startswith('{"')
+
+
+def _spread(line: int, value: object) -> Iterator[Record]:
+    for item in value if isinstance(value, list) else (value,):
+        yield Record(line, item)
+
+
+def _odd_line(number: int, line: str) -> Iterator[Record | Fault]:
+    """orjson refuses NaN and lone surrogates, which real files hold."""
+    line = line.strip("\ufeff\x1a\x1e\0 \t\n").rstrip(",")
+    if not line:
+        return
+    try:
+        value = _LENIENT.decode(line)
+    except (ValueError, RecursionError) as error:
+        yield Fault(number, _cause(error))
+        return
+    if _UNDECODED.search(line):
+        yield Fault(number, _NOT_UTF8)
+    yield from _spread(number, value)
+
+
+def _document(text: str, line: int) -> Iterator[Record | Fault]:
+    if len(text) >= _LARGEST_DOCUMENT:
+        yield Fault(None, "too large for one JSON document; save it as JSON Lines")
+        return
+    if undecoded := _UNDECODED.search(text):
+        yield Fault(line + text.count("\n", 0, undecoded.start()), _NOT_UTF8)
+    counted = at = 0
+    while (gap := _BETWEEN_VALUES.match(text, at)) and (at := gap.end()) < len(text):
+        line += text.count("\n", counted, at)
+        counted = at
+        if text[at] == "[":
+            at += 1
+            continue
+        try:
+            value, at = _LENIENT.raw_decode(text, at)
+        except (ValueError, RecursionError) as error:
+            broken = error.pos if isinstance(error, json.JSONDecodeError) else at
+            yield Fault(line + text.count("\n", at, broken), _cause(error))
+            following = _next_value(text, at)
+            if following == len(text):
+                yield from _good_start(line, text[at:broken])
+            at = following
+        else:
+            yield Record(line, value)
+
+
+def _next_value(text: str, broken: int) -> int:
+    """Where the next object starts that is indented like the broken one."""
+    indent = text[text.rfind("\n", 0, broken) + 1 : broken]
+    found = text.find("\n" + (indent if indent.isspace() else "") + "{", broken)
+    return found if found >= 0 else len(text)
+
+
+def _good_start(line: int, text: str) -> Iterator[Record]:
+    try:
+        value = pydantic_core.from_json(text.encode(errors="ignore"), allow_partial=True)
+    except ValueError:
+        return
+    if value:
+        yield Record(line, value)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        what = error.msg.removesuffix(" at").removesuffix(" starting")
+        return f"not valid JSON: {what[0].lower()}{what[1:]} at column {error.colno}"
+    deep = isinstance(error, RecursionError)
+    return "JSON that is nested too deeply" if deep else "a number that is too long to read"
