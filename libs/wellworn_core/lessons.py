@@ -22,6 +22,12 @@ class Pitfall(Value):
     up_front: bool
     """Sure enough to tell before the call, and not only after it fails."""
     last_seen: Moment | None = None
+    kind: Literal["call", "path", "setup"] = "call"
+    """A wrong `call`; a wrong `path`, whichever tool opens it; or a `setup` command left out."""
+    fix_key: str = ""
+    """The `Command.key` of the call that works, or of the setup command."""
+    fix_traits: tuple[str, ...] = ()
+    """What the call that works has, and the failing one lacks: see `commands.traits`."""
 
 
 class Correction(Value):
@@ -38,3 +44,5 @@ class Correction(Value):
     said: tuple[str, ...] = ()
     """What people said, shortened. It is shown to its own user only, and never in a skill."""
     last_seen: Moment | None = None
+    trait: str | None = None
+    """What a command has once it is corrected: see `commands.traits`."""

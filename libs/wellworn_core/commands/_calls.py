@@ -58,12 +58,18 @@ def _template(url: str, program: Program) -> str:
     segments = [segment for segment in address.split("/") if segment]
     host = segments[:1] if has_scheme or _ADDRESS.search(address) else []
     path = ["*" if _IDENTIFIER.fullmatch(part) else part for part in segments[len(host) :]]
-    for known in (pattern.split("/") for pattern in program.urls):
-        if len(path) >= len(known) and all(
-            k in ("*", p) for k, p in zip(known, path, strict=False)
-        ):
-            path[: len(known)] = known
+    path = ["*" if part.startswith("<") else part for part in with_known_names(path, program)]
     return "/".join([*("*" if "$" in name else name for name in host), *path])
+
+
+def with_known_names(path: Sequence[str], program: Program) -> list[str]:
+    """A URL's segments, with placeholders where the program's entry says that they vary."""
+    named = list(path)
+    for known in (pattern.split("/") for pattern in program.urls):
+        pairs = zip(known, named, strict=False)
+        if len(named) >= len(known) and all(k == part or k[:1] == "<" for k, part in pairs):
+            named[: len(known)] = known
+    return named
 
 
 def _only_queries(words: Sequence[Word]) -> bool:

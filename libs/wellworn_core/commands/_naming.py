@@ -97,7 +97,7 @@ class Namer:
 
     def command(self, words: Sequence[Word]) -> Command:
         """Its status and folder are left for the caller."""
-        name = _SYSTEM_FOLDER.sub("", words[0].value)
+        name = self.programs.unversioned(_SYSTEM_FOLDER.sub("", words[0].value))
         program = self.programs.named(name)
         if program is None or self._is_own_script(name, program):
             return self._unheard_of(name, words)

@@ -47,8 +47,8 @@ def _is_named(
     program = programs.named(names[0])
     twins = [p for p in planned if p.command.key.split()[:1] == command.key.split()[:1]]
     for match in programs.signal("missing").finditer(output):
-        missing = next(filter(None, match.groups()), "").removeprefix("./")
-        holders = [p.command for p in planned if _has_name(p.command, missing)]
+        missing = next(filter(None, match.groups()), "")
+        holders = [p.command for p in planned if p.command.is_called(missing)]
         if holders and holders[0] is command:
             return True
     if len(twins) > 1:
@@ -60,10 +60,6 @@ def _is_named(
             )
         )
     return program is not None and bool(program.failure.search(output))
-
-
-def _has_name(command: Command, name: str) -> bool:
-    return any(w.role == "name" and w.value.removeprefix("./") == name for w in command.words)
 
 
 def _could_be_quoted(command: Command, planned: Sequence[Planned], programs: Programs) -> bool:

@@ -80,6 +80,11 @@ class Command:
     def arguments(self) -> tuple[str, ...]:
         return tuple(word.value for word in self.words if word.role == "argument")
 
+    def is_called(self, name: str) -> bool:
+        """Whether this is its program, its script or one of its subcommands."""
+        names = (word.value for word in self.words if word.role == "name")
+        return any(f"/{own}".endswith(f"/{name.removeprefix('./')}") for own in names)
+
     @property
     def needs_request(self) -> bool:
         """Whether an agent should run it only when the user asks."""

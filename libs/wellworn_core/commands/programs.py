@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from importlib.resources import files
@@ -103,6 +103,8 @@ class Program(_Strict):
 
 
 class _Table(_Strict):
+    overrides: tuple[str, ...] = ()
+    identifiers: dict[str, str] = Field(default_factory=dict)
     verbs: dict[Effect, tuple[str, ...]] = Field(default_factory=dict)
     output: dict[Signal, tuple[_Pattern, ...]] = Field(default_factory=dict)
     programs: dict[str, Program] = Field(default_factory=dict)
@@ -113,6 +115,8 @@ class Programs:
 
     def __init__(self, table: _Table) -> None:
         self._table = table
+        self.overrides = frozenset(table.overrides)
+        self.identifiers: Mapping[str, str] = table.identifiers
         self._programs = {
             **{name: entry for entry in table.programs.values() for name in entry.also},
             **table.programs,
@@ -141,6 +145,8 @@ class Programs:
         }
         return cls(
             _Table(
+                overrides=table.overrides + added.overrides,
+                identifiers=table.identifiers | added.identifiers,
                 verbs=_joined(kept, added.verbs),
                 output=_joined(table.output, added.output),
                 programs={**table.programs, **programs},
@@ -151,6 +157,11 @@ class Programs:
         """The entry for `git`, `.venv/bin/pytest`, `python3.12` or `eslint@9`."""
         name = program.rpartition("/")[2]
         return self._programs.get(name) or self._programs.get(_VERSION_OR_SUFFIX.sub("", name))
+
+    def unversioned(self, program: str) -> str:
+        """`python` for `python3.12`, but `sqlite3` is a name of its own."""
+        bare = _VERSION_OR_SUFFIX.sub("", program)
+        return bare if program not in self._programs and bare in self._programs else program
 
     def verbs_in(self, name: str) -> list[Effect]:
         """What each verb in a name such as `db:drop` or `publishToMaven` does, in order."""

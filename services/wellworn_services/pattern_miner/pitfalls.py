@@ -1,0 +1,152 @@
+"""Pitfalls: calls that fail for an avoidable reason, with the fix that sessions agree on."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from wellworn_core.activity import Step
+from wellworn_core.commands import Programs
+from wellworn_core.commands.attempts import Attempt, attempts_of
+from wellworn_core.commands.traits import traits
+from wellworn_core.commands.wording import general_form, is_personal, without_names
+from wellworn_core.hints import FIX_WITHIN, fails_alike, risks
+from wellworn_core.invocation import Invocation
+from wellworn_core.lessons import Pitfall
+from wellworn_core.values import derived_id
+from wellworn_services.pattern_miner.recoveries import Mistake, Recovery, Remedy, recoveries
+from wellworn_services.pattern_miner.timelines import Event, accounts_in, timelines
+
+# One session's fix may be luck.
+_LEAST_SESSIONS = 2
+# A fix that most of the sessions with the failure did without is not the fix.
+_LEAST_AGREEMENT = 0.5
+# A warning before the call costs every session some attention, so it must nearly always apply.
+_UP_FRONT_SESSIONS = 3
+_UP_FRONT_FAILURE_RATE = 0.8
+# The call has worked this often since it last failed: the cause is gone.
+_SUCCESSES_TO_RETIRE = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Call:
+    event: Event
+    attempt: Attempt
+
+
+_Evidence = dict[str, Recovery]
+"""One recovery for each session, so that a long session counts as one."""
+
+
+def find_pitfalls(invocations: Sequence[Invocation], programs: Programs) -> tuple[Pitfall, ...]:
+    """One project's standing pitfalls, the best attested first."""
+    calls: list[_Call] = []
+    readings: dict[Mistake, dict[Remedy, _Evidence]] = defaultdict(lambda: defaultdict(dict))
+    for events in timelines(invocations):
+        for thread in _threads(events, programs):
+            calls += (call for step in thread for call in step)
+            for recovery in _recoveries_in(thread, programs):
+                readings[recovery.mistake][recovery.remedy].setdefault(events[0].session, recovery)
+    calls.sort(key=lambda call: call.event.when)
+    accounts = accounts_in(invocations)
+    found = []
+    for mistake, remedies in readings.items():
+        # Among equals the earliest reading wins: it is the call that came soonest.
+        remedy, evidence = max(remedies.items(), key=lambda item: len(item[1]))
+        if len(evidence) >= _LEAST_SESSIONS:
+            pitfall = _described(mistake, remedy, list(evidence.values()), accounts, programs)
+            if pitfall and (standing := _weighed(pitfall, calls)):
+                found.append(standing)
+    return tuple(sorted(found, key=lambda pitfall: (-pitfall.sessions, pitfall.id)))
+
+
+def _threads(events: Sequence[Event], programs: Programs) -> Iterator[list[list[_Call]]]:
+    """The calls of each step, apart for each subagent: one does not fix another's failure."""
+    threads: dict[str | None, list[list[_Call]]] = defaultdict(list)
+    for event in events:
+        if isinstance(step := event.what, Step):
+            threads[step.subagent].append([_Call(event, a) for a in attempts_of(step, programs)])
+    yield from threads.values()
+
+
+def _recoveries_in(thread: Sequence[Sequence[_Call]], programs: Programs) -> Iterator[Recovery]:
+    for at, step in enumerate(thread):
+        for failure in (call.attempt for call in step if call.attempt.went_wrong):
+            later = [call.attempt for s in thread[at + 1 : at + 1 + FIX_WITHIN] for call in s]
+            yield from recoveries(failure, later, programs)
+
+
+def _described(
+    mistake: Mistake,
+    remedy: Remedy,
+    evidence: Sequence[Recovery],
+    accounts: Collection[str],
+    programs: Programs,
+) -> Pitfall | None:
+    """The pitfall in words, or none if it is about one person's machine or the fix never passed."""
+    failures = [recovery.failure.command for recovery in evidence]
+    fixes = [recovery.fix.command for recovery in evidence]
+    gained = [remedy.trait] if remedy.trait else []
+    cause = mistake.narrowed_to or _replaced(remedy, evidence)
+    if any(is_personal(text, accounts) for text in (mistake.key, cause, remedy.key, remedy.trait)):
+        return None
+    if all(recovery.fix.result == "unexplained" for recovery in evidence):
+        return None
+    if remedy.kind == "path":
+        failing, fix = cause, remedy.trait
+    else:
+        failing = general_form(failures, accounts, programs, [cause])
+        fix = general_form(fixes, accounts, programs, gained)
+    if remedy.kind == "setup":
+        fix = f"{fix} && {failing}"
+    elif remedy.trait.startswith("cd "):
+        fix = (
+            f"cd <project root> && {fix}" if remedy.trait == "cd ." else f"{remedy.trait} && {fix}"
+        )
+    if fix == failing:
+        return None
+    return Pitfall(
+        id=derived_id("pitfall", mistake.key, cause, mistake.error),
+        kind=remedy.kind,
+        key=Counter(command.key for command in failures).most_common(1)[0][0],
+        narrowed_to=cause or None,
+        failing=failing,
+        error=without_names(mistake.error, accounts),
+        fix=fix,
+        fix_key=remedy.key,
+        fix_traits=tuple(gained),
+        sessions=len(evidence),
+        failure_rate=0,
+        up_front=False,
+    )
+
+
+def _replaced(remedy: Remedy, evidence: Sequence[Recovery]) -> str:
+    """The value that every failing call gave where the fix gives another."""
+    name, equals, _ = remedy.trait.partition("=")
+    lost = frozenset.intersection(
+        *(traits(recovery.failure.command) - traits(recovery.fix.command) for recovery in evidence)
+    )
+    return min((trait for trait in lost if equals and trait.startswith(f"{name}=")), default="")
+
+
+def _weighed(pitfall: Pitfall, calls: Sequence[_Call]) -> Pitfall | None:
+    """The pitfall with its figures, if it holds against every call that risked it."""
+    prepared: set[str] = set()
+    risked = []
+    for call in calls:
+        if pitfall.kind == "setup" and call.attempt.command.key == pitfall.fix_key:
+            prepared.add(call.event.session)
+        elif call.event.session not in prepared and risks(call.attempt, pitfall):
+            risked.append(call)
+    failed = [call for call in risked if fails_alike(call.attempt, pitfall)]
+    worked = [call for call in risked if call.attempt.result in ("worked", "red")]
+    if pitfall.sessions <= _LEAST_AGREEMENT * len({c.event.session for c in failed}) or not failed:
+        return None
+    last = failed[-1].event
+    if sum(call.event.when > last.when for call in worked) >= _SUCCESSES_TO_RETIRE:
+        return None
+    rate = len(failed) / (len(failed) + len(worked))
+    up_front = pitfall.sessions >= _UP_FRONT_SESSIONS and rate >= _UP_FRONT_FAILURE_RATE
+    return pitfall.model_copy(
+        update={"failure_rate": round(rate, 3), "up_front": up_front, "last_seen": last.at}
+    )

@@ -1,0 +1,58 @@
+"""Commands that people refuse again and again, and that an agent should ask about first."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+
+from wellworn_core.activity import Step
+from wellworn_core.commands import Command, Programs, commands_of
+from wellworn_core.commands.model import gravest
+from wellworn_core.commands.wording import general_form, is_personal
+from wellworn_core.lessons import Correction
+from wellworn_core.values import derived_id
+from wellworn_services.pattern_miner.timelines import Event
+
+# People also refuse a call just to get a word in, so twice is not yet a habit.
+_LEAST_SESSIONS = 3
+# For that reason the commonest commands collect refusals: about one session in ten has one.
+_LEAST_SHARE = 0.25
+# Allowed in this many sessions since the last refusal: people have changed their minds.
+_SESSIONS_TO_RETIRE = 5
+
+
+def ask_first(
+    sessions: Sequence[Sequence[Event]], accounts: Collection[str], programs: Programs
+) -> Iterator[Correction]:
+    refused: dict[str, dict[str, tuple[Event, Command]]] = defaultdict(dict)
+    allowed: dict[str, dict[str, Event]] = defaultdict(dict)
+    for event in (event for events in sessions for event in events):
+        if not isinstance(step := event.what, Step):
+            continue
+        commands = commands_of(step, programs)
+        if step.status == "refused" and (command := _objected_to(commands)):
+            refused[command.key][event.session] = event, command
+        elif step.status in ("ok", "failed"):
+            for command in commands:
+                allowed[command.key][event.session] = event
+    for key, refusals in refused.items():
+        last = max((event for event, _ in refusals.values()), key=lambda event: event.when)
+        since = sum(event.when > last.when for event in allowed[key].values())
+        share = len(refusals) / len({*refusals, *allowed[key]})
+        is_habit = len(refusals) >= _LEAST_SESSIONS and share >= _LEAST_SHARE
+        if is_habit and since < _SESSIONS_TO_RETIRE and not is_personal(key, accounts):
+            examples = [command for _, command in refusals.values()]
+            yield Correction(
+                id=derived_id("ask first", key),
+                kind="ask_first",
+                key=key,
+                command=general_form(examples, accounts, programs),
+                change="ask first",
+                sessions=len(refusals),
+                last_seen=last.at,
+            )
+
+
+def _objected_to(commands: Sequence[Command]) -> Command | None:
+    """In `git add && git commit && git push`, the gravest, and of equals the last."""
+    acting = [command for command in commands if command.effect != "look" and not command.edits]
+    worst = gravest(command.effect for command in acting)
+    return next((command for command in reversed(acting) if command.effect == worst), None)

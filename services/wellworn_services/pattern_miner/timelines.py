@@ -1,0 +1,51 @@
+"""A project's invocations as whole sessions: a fix or a correction can cross a request."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from wellworn_core.activity import Prompt, Step
+from wellworn_core.invocation import Invocation
+
+_LONG_AGO = datetime.min.replace(tzinfo=UTC)
+
+When = tuple[datetime, str, int]
+"""Orders the events of all sessions, even those without a time: time, session, place in it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    what: Prompt | Step
+    session: str
+    place: int
+    at: datetime | None
+
+    @property
+    def when(self) -> When:
+        return self.at or _LONG_AGO, self.session, self.place
+
+
+def timelines(invocations: Sequence[Invocation]) -> list[list[Event]]:
+    """Each session's prompts and steps in order, the earliest session first."""
+    sessions: dict[str, list[Event]] = defaultdict(list)
+    for invocation in sorted(invocations, key=lambda i: (i.session.id, i.order, i.id)):
+        events = sessions[invocation.session.id]
+        for what in _in_order(invocation):
+            at = what.at or invocation.started_at
+            events.append(Event(what, invocation.session.id, len(events), at))
+    return sorted(sessions.values(), key=lambda events: events[0].when)
+
+
+def accounts_in(invocations: Sequence[Invocation]) -> frozenset[str]:
+    return frozenset(name for invocation in invocations for name in invocation.session.accounts)
+
+
+def _in_order(invocation: Invocation) -> Iterator[Prompt | Step]:
+    yield Prompt(text=invocation.request)
+    done = 0
+    for follow_up in invocation.follow_ups:
+        yield from invocation.steps[done : follow_up.before_step]
+        yield follow_up.prompt
+        done = max(done, follow_up.before_step)
+    yield from invocation.steps[done:]
