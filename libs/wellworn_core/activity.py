@@ -1,10 +1,11 @@
 """What a client saw an agent do, in the one form that every reader, hook and SDK produces."""
 
 from typing import Literal, Self
+from uuid import UUID
 
 from pydantic import Field, JsonValue
 
-from wellworn_core.values import Moment, Name, Value
+from wellworn_core.values import Moment, Name, Value, derived_id
 
 Surface = Literal["terminal", "web", "api"]
 OutcomeStatus = Literal["success", "partial_success", "failure"]
@@ -36,6 +37,14 @@ class Session(Value):
     accounts: tuple[Name, ...] = ()
     """Account names seen in home folders. A skill never repeats one, in a branch name say."""
 
+    @property
+    def key(self) -> str:
+        """What identifies it. An id such as `run-1` is unique only within its project."""
+        try:
+            return derived_id(UUID(self.id).hex)
+        except ValueError:
+            return derived_id(self.project.key, self.id)
+
     def merged(self, earlier: "Session | None") -> "Session":
         """This part's view joined with an earlier one. Only a given name moves a session."""
         if earlier is None:
@@ -57,6 +66,9 @@ class Prompt(Value):
     """A slash `command` and an accepted `plan` always start a task. An `interrupt` has no text."""
     text: str = ""
 
+    def key(self, session_key: str) -> str:
+        return derived_id("prompt", *((self.id,) if self.id else (session_key, self.position)))
+
 
 class Step(Value):
     """One tool call.
@@ -72,14 +84,19 @@ class Step(Value):
     """Its place among the prompts and steps of its file. It breaks ties in `at`."""
     at: Moment | None = None
     tool: Name
-    input: dict[str, JsonValue] = {}
+    input: dict[str, JsonValue] = Field(default_factory=dict)
     status: Literal["ok", "failed", "refused", "unanswered"] = "ok"
     """As the agent was told. A pipe can hide a failure: `commands` finds the true status."""
     output: str = ""
-    duration_ms: int | None = Field(default=None, ge=0)
+    duration_ms: int | None = Field(default=None, ge=0, lt=2**40)
     folder: str = "."
     """The working folder, relative to the project's root."""
     subagent: Name | None = None
+
+    def key(self, session_key: str) -> str:
+        if self.call_id:
+            return derived_id("step", self.call_id)
+        return derived_id("step", session_key, self.subagent or "", self.position)
 
     @property
     def command(self) -> str | None:

@@ -1,0 +1,33 @@
+"""The bodies of the HTTP API that are not a service's reply."""
+
+from wellworn_core.activity import Activity, Project
+from wellworn_core.guidance import Guidance
+from wellworn_core.replies import Health, Totals
+from wellworn_core.values import Value
+
+
+class ActivityUpload(Value):
+    parts: tuple[Activity, ...] = ()
+    closed: bool = False
+    """This is all for now: record it and mine it without waiting for more."""
+
+
+class GuidanceUpload(Value):
+    project: Project
+    guidance: tuple[Guidance, ...]
+
+
+class Accepted(Value):
+    """The upload is stored, and survives a crash of any process."""
+
+
+class Status(Health):
+    totals: Totals | None
+    """The caller's. Null while the recorder is down."""
+
+
+class Problem(Value):
+    """The body of every response that is not a success."""
+
+    code: str
+    message: str

@@ -1,0 +1,48 @@
+"""The one list of services and streams: what each stream holds, for how long, and for whom."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+from wellworn_core import events
+from wellworn_core.messages import Event
+
+GATEWAY = "gateway"
+RECORDER = "invocation-recorder"
+MINER = "pattern-miner"
+REFINER = "refiner"
+SERVICES = (GATEWAY, RECORDER, MINER, REFINER)
+
+
+@dataclass(frozen=True)
+class Stream:
+    name: str
+    events: tuple[type[Event], ...]
+    readers: tuple[str, ...]
+    """Each has one durable consumer, named as the service is, which its replicas share."""
+    retention: timedelta = timedelta(days=14)
+    """Streams are transport, not the archive: this is how long a reader may stay down."""
+    ordered: bool = False
+    """A reader gets an event only when it has finished the one before."""
+
+    @property
+    def subjects(self) -> str:
+        return f"wellworn.{self.name}.>"
+
+
+ACTIVITY = Stream("activity", (events.ActivityObserved, events.ActivityClosed), (RECORDER,))
+INVOCATIONS = Stream(
+    "invocations", (events.InvocationsRecorded, events.InvocationsClosed), (MINER,)
+)
+# Ordered, because a skill's name and its first commit depend on what came before it.
+PROJECTS = Stream(
+    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER,), ordered=True
+)
+SKILLS = Stream("skills", (events.SkillChanged,), ())
+STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS)
+
+DEAD_LETTERS = Stream("dead", (), (), retention=timedelta(days=90))
+"""Events that a service gave up on, under `wellworn.dead.<service>.<their own subject>`."""
+
+
+def health_subject(service: str) -> str:
+    return f"wellworn.health.{service}"

@@ -1,0 +1,72 @@
+"""Every event. `catalogue` says which stream stores it and who reads it."""
+
+from wellworn_core.activity import Activity, Project
+from wellworn_core.guidance import Guidance
+from wellworn_core.invocation import Invocation
+from wellworn_core.lessons import Correction, Pitfall
+from wellworn_core.messages import Event
+from wellworn_core.skills import Skill
+from wellworn_core.workflow import Workflow
+
+
+class ActivityObserved(Event):
+    """A client reported prompts and steps, and the gateway has checked and redacted them."""
+
+    subject = "wellworn.activity.observed"
+
+    parts: tuple[Activity, ...]
+
+
+class ActivityClosed(Event):
+    """A client has sent all that it has for now: an import or a task is complete."""
+
+    subject = "wellworn.activity.closed"
+    barrier = True
+
+
+class InvocationsRecorded(Event):
+    """Snapshots of the invocations that changed in a session. The highest revision wins."""
+
+    subject = "wellworn.invocations.recorded"
+
+    revision: int
+    invocations: tuple[Invocation, ...] = ()
+    withdrawn: tuple[str, ...] = ()
+    """Ids that no longer exist, because late steps or prompts cut the session differently."""
+
+
+class InvocationsClosed(Event):
+    """Everything before an `ActivityClosed` is recorded, so it is time to mine."""
+
+    subject = "wellworn.invocations.closed"
+    barrier = True
+
+
+class GuidanceRead(Event):
+    """A client read the instructions and skills that a project has. The latest wins."""
+
+    subject = "wellworn.projects.guidance_read"
+
+    project: Project
+    guidance: tuple[Guidance, ...]
+
+
+class FindingsChanged(Event):
+    """All that was found in a project. The highest revision wins."""
+
+    subject = "wellworn.projects.findings_changed"
+
+    project: Project
+    revision: int
+    workflows: tuple[Workflow, ...] = ()
+    pitfalls: tuple[Pitfall, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+
+
+class SkillChanged(Event):
+    """A skill that is or was deployed changed. The highest revision wins."""
+
+    subject = "wellworn.skills.changed"
+
+    revision: int
+    skill: Skill

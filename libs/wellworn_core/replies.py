@@ -1,0 +1,59 @@
+"""What services answer, on the bus and through the gateway."""
+
+from wellworn_core.activity import Project
+from wellworn_core.invocation import Invocation
+from wellworn_core.lessons import Correction, Pitfall
+from wellworn_core.skills import Skill
+from wellworn_core.values import Value
+
+
+class Totals(Value):
+    sessions: int = 0
+    """Those that have a tool call."""
+    steps: int = 0
+    invocations: int = 0
+    memories: int = 0
+
+
+class InvocationPage(Value):
+    invocations: tuple[Invocation, ...]
+    next: str | None
+    """Pass it as `after` for the next page."""
+
+
+class ProjectLessons(Value):
+    project: Project
+    sessions: int
+    pitfalls: tuple[Pitfall, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+
+
+class Lessons(Value):
+    projects: tuple[ProjectLessons, ...]
+
+
+class Skills(Value):
+    skills: tuple[Skill, ...]
+
+
+class ServiceHealth(Value):
+    name: str
+    healthy: bool
+    pid: int | None = None
+    backlog: int = 0
+    """Events that it has yet to handle, and work that it has accepted and not finished."""
+
+
+class Health(Value):
+    services: tuple[ServiceHealth, ...]
+    dead_letters: int
+    sequence: int
+    """It grows with every event. If two idle readings share it, nothing moved between them."""
+
+    @property
+    def backlog(self) -> int:
+        return sum(service.backlog for service in self.services)
+
+    @property
+    def down(self) -> tuple[str, ...]:
+        return tuple(service.name for service in self.services if not service.healthy)

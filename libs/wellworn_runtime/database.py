@@ -1,0 +1,122 @@
+"""A service's own SQL database: a SQLite file, or a schema in PostgreSQL."""
+
+import threading
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import sqlalchemy as sa
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy.dialects import sqlite
+
+from wellworn_core.errors import WellwornError
+from wellworn_runtime.settings import Settings
+
+_MIGRATIONS = Path(__file__).with_name("migrations")
+
+
+class UtcTime(sa.TypeDecorator[datetime]):
+    """A column that gives back the aware time that it was given, in SQLite too."""
+
+    impl = sa.DateTime
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC).replace(tzinfo=None)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.replace(tzinfo=UTC)
+
+
+def upsert(sql: sa.Connection, table: sa.Table) -> sqlite.Insert:
+    """An INSERT that takes ON CONFLICT, which both databases spell alike."""
+    if sql.dialect.name == "sqlite":
+        return sqlite.insert(table)
+    from sqlalchemy.dialects import postgresql  # 60 ms and 3 MB that a laptop does not need
+
+    return postgresql.insert(table)  # type: ignore[return-value]
+
+
+class Database:
+    def __init__(self, service: str, settings: Settings) -> None:
+        self._schema = service.replace("-", "_")
+        if settings.database_url:
+            url = sa.make_url(settings.database_url.get_secret_value())
+        else:
+            (settings.data / service).mkdir(mode=0o700, parents=True, exist_ok=True)
+            url = sa.URL.create("sqlite", database=str(settings.data / service / "store.db"))
+        self._is_sqlite = url.get_backend_name() == "sqlite"
+        self._engine = _sqlite(url) if self._is_sqlite else _postgresql(url, self._schema)
+        # SQLite has one writer, and makes the others poll. A lock queues them without the delay.
+        self._writer = threading.Lock() if self._is_sqlite else nullcontext()
+
+    @contextmanager
+    def read(self) -> Iterator[sa.Connection]:
+        with self._engine.connect() as sql:
+            yield sql
+
+    @contextmanager
+    def write(self) -> Iterator[sa.Connection]:
+        """A transaction, which commits unless the block raises."""
+        with self._writer, self._engine.execution_options(writes=True).begin() as sql:
+            yield sql
+
+    def migrate(self, migrations: Path) -> None:
+        """Bring the runtime's tables and the service's up to date, all or nothing."""
+        with self.write() as sql:
+            if not self._is_sqlite:
+                # Replicas that start together take turns.
+                sql.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(b"wellworn"))))
+                sql.execute(sa.schema.CreateSchema(self._schema, if_not_exists=True))
+            self._upgrade(sql, _MIGRATIONS / "versions", "runtime_version")
+            self._upgrade(sql, migrations, "service_version")
+
+    def close(self) -> None:
+        self._engine.dispose()
+
+    def _upgrade(self, sql: sa.Connection, versions: Path, version_table: str) -> None:
+        config = Config(attributes={"connection": sql, "version_table": version_table})
+        config.set_main_option("path_separator", "newline")
+        for option, path in (("script_location", _MIGRATIONS), ("version_locations", versions)):
+            config.set_main_option(option, str(path).replace("%", "%%"))
+        try:
+            command.upgrade(config, "head")
+        except CommandError as error:
+            raise WellwornError(
+                f"The {self._schema} store was written by a newer Wellworn ({error}). "
+                "It is untouched. Upgrade to open it."
+            ) from error
+
+
+def _sqlite(url: sa.URL) -> sa.Engine:
+    engine = sa.create_engine(url, hide_parameters=True, connect_args={"timeout": 60})
+
+    @sa.event.listens_for(engine, "connect")
+    def _configure(connection: Any, _: Any) -> None:
+        connection.isolation_level = None  # or the driver leaves DDL and reads out of transactions
+        connection.execute("PRAGMA journal_mode = WAL")
+        connection.execute("PRAGMA synchronous = FULL")  # an event is acknowledged after its commit
+
+    @sa.event.listens_for(engine, "begin")
+    def _begin(sql: sa.Connection) -> None:
+        writes = sql.get_execution_options().get("writes")
+        sql.exec_driver_sql("BEGIN IMMEDIATE" if writes else "BEGIN")
+
+    return engine
+
+
+def _postgresql(url: sa.URL, schema: str) -> sa.Engine:
+    try:
+        return sa.create_engine(
+            url.set(drivername="postgresql+psycopg"),
+            hide_parameters=True,
+            pool_pre_ping=True,
+            connect_args={"options": f"-c search_path={schema}"},
+        )
+    except ModuleNotFoundError as error:
+        raise WellwornError("PostgreSQL needs the extra: install wellworn[postgres].") from error

@@ -1,0 +1,42 @@
+"""The health and backlog of every service, as seen from the bus."""
+
+import asyncio
+
+import nats.errors
+
+from wellworn_core.catalogue import DEAD_LETTERS, SERVICES, STREAMS, health_subject
+from wellworn_core.errors import Unavailable, WellwornError
+from wellworn_core.replies import Health, ServiceHealth
+from wellworn_runtime import wire
+from wellworn_runtime.bus import Bus
+
+_PATIENCE_SECONDS = 2
+
+
+async def survey(bus: Bus) -> Health:
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS * 2):
+            streams = {s.config.name: s.state for s in await bus.jetstream.streams_info()}
+            services = await asyncio.gather(*(_service(bus, name) for name in SERVICES))
+    except (nats.errors.Error, TimeoutError) as error:
+        raise Unavailable("NATS is not answering.") from error
+    return Health(
+        services=tuple(services),
+        dead_letters=streams[DEAD_LETTERS.name].messages,
+        sequence=sum(streams[stream.name].last_seq for stream in STREAMS),
+    )
+
+
+async def _service(bus: Bus, name: str) -> ServiceHealth:
+    # Work moves from a consumer into the service. Looking in that order, none slips past.
+    undelivered = 0
+    for stream in STREAMS:
+        if name in stream.readers:
+            consumer = await bus.jetstream.consumer_info(stream.name, name)
+            undelivered += (consumer.num_pending or 0) + (consumer.num_ack_pending or 0)
+    try:
+        body = await bus.request(health_subject(name), b"", _PATIENCE_SECONDS)
+    except WellwornError:
+        return ServiceHealth(name=name, healthy=False, backlog=undelivered)
+    own = wire.decode(ServiceHealth, body)
+    return own.model_copy(update={"backlog": own.backlog + undelivered})

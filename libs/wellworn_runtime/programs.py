@@ -1,0 +1,26 @@
+"""What a service knows about programs: the built-in table and the user's additions."""
+
+from functools import lru_cache
+
+import structlog
+
+from wellworn_core.commands import Programs
+from wellworn_core.errors import BadInput
+from wellworn_runtime.settings import Settings
+
+log = structlog.get_logger()
+
+
+def additions(settings: Settings) -> str:
+    """The user's file as it is now, so that an edit needs no restart."""
+    path = settings.programs_file
+    return path.read_text("utf-8-sig", "replace") if path and path.is_file() else ""
+
+
+@lru_cache(maxsize=1)
+def with_additions(text: str) -> Programs:
+    try:
+        return Programs.extended(text) if text else Programs.builtin()
+    except BadInput as error:
+        log.warning("the programs file is ignored", reason=str(error))
+        return Programs.builtin()

@@ -1,0 +1,43 @@
+"""The settings that every service has. Each is read from `WELLWORN_<NAME>`."""
+
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import PositiveFloat, PositiveInt, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="WELLWORN_", frozen=True, env_ignore_empty=True)
+
+    nats_url: SecretStr
+    data: Path
+    """Each service keeps its files in a folder of its own in here."""
+    database_url: SecretStr | None = None
+    """PostgreSQL, where each service gets a schema. Without it each gets a SQLite file."""
+    programs_file: Path | None = None
+    """A user's additions to what is known about programs."""
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    redelivery_seconds: PositiveFloat = 6
+    """How long an event waits after its handler's process died. A live handler extends it."""
+    retry_seconds: PositiveFloat = 1
+    """The delay after a handler's first failure. It doubles with each one after that."""
+    attempts: PositiveInt = 7
+    """With the delays above, an outage of a minute makes no dead letter."""
+    query_seconds: PositiveFloat = 10
+
+    @field_validator("database_url")
+    @classmethod
+    def _is_postgresql(cls, url: SecretStr | None) -> SecretStr | None:
+        if url and not url.get_secret_value().startswith("postgres"):
+            raise ValueError("it must start with postgresql://, or be unset for SQLite")
+        return url
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        try:
+            return cls()
+        except ValidationError as error:
+            problems = (f"WELLWORN_{str(e['loc'][0]).upper()}: {e['msg']}" for e in error.errors())
+            raise SystemExit("Cannot start. " + "; ".join(problems)) from None
