@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wellworn.readers import find_files, read
 from wellworn_core.activity import Activity
-from wellworn_services.invocation_recorder.assembly import assemble, session_key
+from wellworn_services.invocation_recorder.assembly import assemble
 from wellworn_services.invocation_recorder.entries import entries_of
 
 
@@ -16,7 +16,7 @@ def load(paths, project=None):
         for activity in read(path, project):
             if not isinstance(activity, Activity):
                 continue
-            key = session_key(activity.session)
+            key = activity.session.key
             sessions[key] = activity.session.merged(sessions.get(key))
             runs[key] = activity.run or runs.get(key)
             for entry in entries_of(activity):

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from uuid import UUID
 
 from wellworn_core.activity import Prompt, Run, Session, Step
 from wellworn_core.commands import Programs
@@ -29,14 +28,6 @@ _FILLER = re.compile(
 )
 
 
-def session_key(session: Session) -> str:
-    """What identifies a session. An id such as `run-1` is unique only within its project."""
-    try:
-        return derived_id(UUID(session.id).hex)
-    except ValueError:
-        return derived_id(session.project.key, session.id)
-
-
 def assemble(
     session: Session,
     prompts: Iterable[Prompt],
@@ -45,11 +36,10 @@ def assemble(
     programs: Programs | None = None,
 ) -> tuple[Invocation, ...]:
     """The session's invocations, whatever order its prompts and steps are given in."""
-    key = session_key(session)
     return tuple(
         appraisal.appraised(
             Invocation(
-                id=derived_id(key, order),
+                id=derived_id(session.key, order),
                 session=session,
                 order=order,
                 request=task.request.text,

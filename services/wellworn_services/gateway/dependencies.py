@@ -1,0 +1,34 @@
+"""What a route can ask for: the bus, and the user who is calling."""
+
+from typing import Annotated
+
+from fastapi import Depends, Request
+from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+
+from wellworn_runtime.bus import Bus
+from wellworn_services.gateway.callers import Callers
+from wellworn_services.gateway.store import User
+
+_Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
+
+
+async def _bus(request: Request) -> Bus:
+    bus: Bus = request.app.state.bus
+    return bus
+
+
+async def _observer(request: Request, bearer: _Bearer) -> User:
+    callers: Callers = request.app.state.callers
+    return await callers.identify(bearer.credentials if bearer else None)
+
+
+async def _caller(request: Request, user: Annotated[User, Depends(_observer)]) -> User:
+    callers: Callers = request.app.state.callers
+    callers.note_use()
+    return user
+
+
+TheBus = Annotated[Bus, Depends(_bus)]
+Caller = Annotated[User, Depends(_caller)]
+Observer = Annotated[User, Depends(_observer)]
+"""A caller who only watches, and so does not keep an idle stack running."""

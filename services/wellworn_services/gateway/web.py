@@ -1,0 +1,107 @@
+"""The HTTP application: limits, tracing, errors, and the server that runs it."""
+
+import asyncio
+import socket
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from importlib.metadata import version
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from wellworn_core.api import Problem
+from wellworn_core.errors import BadInput, NotAllowed, NotFound, Unavailable, WellwornError
+from wellworn_runtime import tracing
+from wellworn_runtime.bus import Bus
+from wellworn_services.gateway import routes
+from wellworn_services.gateway.callers import Callers, UnknownCaller
+from wellworn_services.gateway.settings import GatewaySettings
+
+_STATUS = (
+    (UnknownCaller, 401),
+    (NotAllowed, 403),
+    (NotFound, 404),
+    (BadInput, 400),
+    (Unavailable, 503),
+)
+_MOST_PROBLEMS_NAMED = 5
+
+
+def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAPI:
+    # The documentation pages are off: they load scripts from a CDN.
+    app = FastAPI(title="Wellworn", version=version("wellworn"), openapi_url=None)
+    app.state.bus, app.state.callers = bus, callers
+    app.include_router(routes.router)
+    app.add_middleware(_Envelope, max_bytes=settings.max_request_bytes)
+    for kind in (WellwornError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _problem)
+    return app
+
+
+@asynccontextmanager
+async def serving(app: FastAPI, settings: GatewaySettings) -> AsyncIterator[None]:
+    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+    try:
+        listener = socket.create_server((settings.host, settings.port), family=family)
+    except OSError as error:
+        raise WellwornError(f"Cannot listen on {settings.host}:{settings.port}: {error}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    config = uvicorn.Config(app, log_config=None, access_log=False, timeout_graceful_shutdown=3)
+    server = _Server(config)
+    task = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        await task
+
+
+class _Server(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals belong to the service, which stops this server in its turn."""
+        yield
+
+
+class _Envelope:
+    """Continues the caller's trace, and stops reading a body at the limit."""
+
+    def __init__(self, app: ASGIApp, max_bytes: int) -> None:
+        self._app, self._max_bytes = app, max_bytes
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        received = 0
+
+        async def bounded() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            if received > self._max_bytes:
+                advice = f"The request is over {self._max_bytes:,} bytes. Send it in smaller parts."
+                raise HTTPException(413, advice)
+            return message
+
+        with tracing.span(scope["method"], Headers(scope=scope)):
+            return await self._app(scope, bounded, send)
+
+
+async def _problem(_: Request, error: Exception) -> Response:
+    code, status, message = BadInput.code, 422, str(error)
+    if isinstance(error, RequestValidationError):
+        message = "; ".join(
+            f"{'.'.join(map(str, each['loc']))}: {each['msg']}"
+            for each in error.errors()[:_MOST_PROBLEMS_NAMED]
+        )
+    elif isinstance(error, HTTPException):
+        status, message = error.status_code, error.detail
+    elif isinstance(error, WellwornError):
+        code, status = error.code, next((n for kind, n in _STATUS if isinstance(error, kind)), 500)
+    body = Problem(code=code, message=message).model_dump_json()
+    challenge = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return Response(body, status, challenge, "application/json")

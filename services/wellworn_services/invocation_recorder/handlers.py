@@ -1,0 +1,81 @@
+"""Steps are stored as they come. Their session is assembled a moment later, or when it closes."""
+
+from datetime import timedelta
+
+import sqlalchemy as sa
+
+from wellworn_core.batching import batches
+from wellworn_core.events import (
+    ActivityClosed,
+    ActivityObserved,
+    InvocationsClosed,
+    InvocationsRecorded,
+)
+from wellworn_core.queries import CountRecords, ListInvocations
+from wellworn_core.replies import InvocationPage, Totals
+from wellworn_core.values import now
+from wellworn_runtime import programs, tracing
+from wellworn_runtime.outbox import Work
+from wellworn_runtime.settings import Settings
+from wellworn_runtime.store import Store
+from wellworn_services.invocation_recorder import store
+from wellworn_services.invocation_recorder.assembly import assemble
+from wellworn_services.invocation_recorder.entries import entries_of
+
+# Long enough for a burst of steps to share one assembly, short enough to go unnoticed.
+_SETTLING = timedelta(seconds=0.5)
+_SESSIONS_PER_TRANSACTION = 20
+
+
+def record(event: ActivityObserved, work: Work) -> None:
+    affected: set[str] = set()
+    for activity in event.parts:
+        if store.save_session(work.sql, event.user, activity):
+            affected.add(activity.session.key)
+        affected |= store.save_entries(work.sql, event.user, entries_of(activity))
+    store.mark_stale(work.sql, event.user, affected, tracing.current())
+
+
+def close(settings: Settings, event: ActivityClosed, work: Work) -> None:
+    for session in store.stale(work.sql, event.user):
+        _assemble(settings, session, work)
+    work.emit(InvocationsClosed(user=event.user))
+
+
+def assemble_settled(settings: Settings, records: Store) -> float | None:
+    with records.read() as sql:
+        waiting = store.stale(sql, limit=_SESSIONS_PER_TRANSACTION)
+    if not waiting:
+        return None
+    settled = [session for session in waiting if session.since + _SETTLING <= now()]
+    if settled:
+        with records.write() as work:
+            for session in settled:
+                _assemble(settings, session, work)
+    return (waiting[0].since + _SETTLING - now()).total_seconds()
+
+
+def count(query: CountRecords, sql: sa.Connection) -> Totals:
+    return store.totals(sql, query.user)
+
+
+def export(query: ListInvocations, sql: sa.Connection) -> InvocationPage:
+    return store.page(sql, query.user, query.after, query.limit)
+
+
+def _assemble(settings: Settings, stale: store.Stale, work: Work) -> None:
+    held = store.take(work.sql, stale.user, stale.key)
+    if held is None:
+        return
+    with tracing.span("assemble", held.trace):
+        known = programs.with_additions(programs.additions(settings))
+        invocations = assemble(held.session, held.prompts, held.steps, held.run, known)
+        changed, gone = store.replace_invocations(work.sql, stale.user, stale.key, invocations)
+        for batch in batches(changed):
+            work.emit(
+                InvocationsRecorded(user=stale.user, revision=held.revision, invocations=batch)
+            )
+        if gone:
+            work.emit(
+                InvocationsRecorded(user=stale.user, revision=held.revision, withdrawn=tuple(gone))
+            )

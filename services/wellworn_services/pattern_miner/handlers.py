@@ -1,0 +1,84 @@
+"""Invocations are stored as they come. A project is mined when a task or an import closes."""
+
+from importlib.metadata import version
+
+import sqlalchemy as sa
+
+from wellworn_core.events import FindingsChanged, InvocationsClosed, InvocationsRecorded
+from wellworn_core.queries import ListLessons
+from wellworn_core.replies import Lessons, ProjectLessons
+from wellworn_core.values import derived_id, now
+from wellworn_runtime import programs, tracing
+from wellworn_runtime.outbox import Work
+from wellworn_runtime.settings import Settings
+from wellworn_runtime.store import Store
+from wellworn_services.pattern_miner import store
+from wellworn_services.pattern_miner.corrections import find_corrections
+from wellworn_services.pattern_miner.pitfalls import find_pitfalls
+from wellworn_services.pattern_miner.workflows import find_workflows
+
+_RELEASE = version("wellworn")
+
+
+def remember(event: InvocationsRecorded, work: Work) -> None:
+    for project in {invocation.session.project for invocation in event.invocations}:
+        store.add_project(work.sql, event.user, project)
+    snapshots = dict.fromkeys(event.withdrawn) | {each.id: each for each in event.invocations}
+    affected = store.save_snapshots(work.sql, event.user, event.revision, snapshots)
+    store.mark_changed(work.sql, event.user, affected, tracing.current())
+
+
+def close(settings: Settings, event: InvocationsClosed, work: Work) -> None:
+    store.make_due(work.sql, event.user, _method(programs.additions(settings)), tracing.current())
+
+
+def mine_due(settings: Settings, findings: Store) -> float | None:
+    with findings.read() as sql:
+        due = store.next_due(sql)
+    if due is None:
+        return None
+    if due.at > now():
+        return (due.at - now()).total_seconds()
+    try:
+        with tracing.span("mine", due.trace):
+            _mine(programs.additions(settings), due, findings)
+    except Exception:
+        # Or a project that cannot be mined would stay first in line, and hold up all the others.
+        with findings.write() as work:
+            store.postpone(work.sql, due)
+        raise
+    return 0
+
+
+def lessons(query: ListLessons, sql: sa.Connection) -> Lessons:
+    return Lessons(projects=tuple(p for p in store.lessons(sql, query.user) if p.sessions))
+
+
+def _mine(additions: str, due: store.Due, findings: Store) -> None:
+    with findings.read() as sql:
+        invocations = store.invocations(sql, due)
+    known = programs.with_additions(additions)
+    found = FindingsChanged(
+        user=due.user,
+        project=due.project,
+        revision=due.revision,
+        workflows=find_workflows(invocations, known),
+        pitfalls=find_pitfalls(invocations, known),
+        corrections=find_corrections(invocations, known),
+    )
+    learned = ProjectLessons(
+        project=due.project,
+        sessions=len({invocation.session.id for invocation in invocations if invocation.steps}),
+        pitfalls=found.pitfalls,
+        corrections=found.corrections,
+    )
+    content = found.model_dump_json(include={"workflows", "pitfalls", "corrections"})
+    method = _method(additions)
+    with findings.write() as work:
+        if store.save_findings(work.sql, due, method, derived_id(method, content), learned):
+            work.emit(found)
+
+
+def _method(additions: str) -> str:
+    """Changes with an upgrade or an edit of the programs file, either of which mines again."""
+    return derived_id(_RELEASE, additions)

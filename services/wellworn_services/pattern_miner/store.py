@@ -1,0 +1,158 @@
+"""The miner's SQL."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+import sqlalchemy as sa
+
+from wellworn_core.activity import Project
+from wellworn_core.invocation import Invocation
+from wellworn_core.replies import ProjectLessons
+from wellworn_core.values import now
+from wellworn_runtime.database import UtcTime, upsert
+
+# A client that dies sends no closing marker. Its project is mined after this much quiet.
+_QUIET = timedelta(minutes=2)
+
+metadata = sa.MetaData()
+# A withdrawn invocation keeps its row, without project or body, so a late snapshot loses to it.
+_snapshots = sa.Table(
+    "snapshots",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("project", sa.Text),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("body", sa.Text),
+    sa.Index("snapshots_by_project", "user", "project"),
+)
+_projects = sa.Table(
+    "projects",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("due_at", UtcTime, index=True),
+    sa.Column("trace", sa.JSON),
+    sa.Column("mined_revision", sa.Integer, nullable=False),
+    sa.Column("method", sa.Text),
+    sa.Column("digest", sa.Text),
+    sa.Column("lessons", sa.Text),
+)
+
+
+@dataclass(frozen=True)
+class Due:
+    """A project that has changed since it was mined."""
+
+    user: str
+    project: Project
+    revision: int
+    at: datetime
+    trace: dict[str, str]
+
+
+def save_snapshots(
+    sql: sa.Connection, user: str, revision: int, snapshots: Mapping[str, Invocation | None]
+) -> set[str]:
+    """Keep those of a higher revision than is stored. Return the keys of the projects affected."""
+    stored = sa.select(_snapshots.c.id, _snapshots.c.project, _snapshots.c.revision).where(
+        _snapshots.c.user == user, _snapshots.c.id.in_(snapshots)
+    )
+    held = {row.id: row for row in sql.execute(stored)}
+    newer = {i: s for i, s in snapshots.items() if i not in held or held[i].revision < revision}
+    if not newer:
+        return set()
+    rows = [
+        {"id": i, "project": s and s.session.project.key, "body": s and s.model_dump_json()}
+        for i, s in newer.items()
+    ]
+    insert = upsert(sql, _snapshots).values(user=user, revision=revision)
+    replace = insert.on_conflict_do_update(
+        index_elements=["user", "id"],
+        set_={column: insert.excluded[column] for column in ("project", "revision", "body")},
+        where=_snapshots.c.revision < insert.excluded.revision,
+    )
+    sql.execute(replace, rows)
+    left = {held[i].project for i in newer if i in held and held[i].project}
+    return left | {s.session.project.key for s in newer.values() if s}
+
+
+def add_project(sql: sa.Connection, user: str, project: Project) -> None:
+    row = {"user": user, "revision": 0, "mined_revision": 0, **project.model_dump()}
+    sql.execute(upsert(sql, _projects).on_conflict_do_nothing(), row)
+
+
+def mark_changed(
+    sql: sa.Connection, user: str, keys: Collection[str], trace: dict[str, str]
+) -> None:
+    """A project that is already due stays so: later changes do not put it off."""
+    column = _projects.c.due_at
+    due = sa.case((column <= now(), column), else_=sa.literal(now() + _QUIET, UtcTime))
+    chosen = _projects.update().where(_projects.c.user == user, _projects.c.key.in_(keys))
+    sql.execute(chosen.values(revision=_projects.c.revision + 1, due_at=due, trace=trace))
+
+
+def make_due(sql: sa.Connection, user: str, method: str, trace: dict[str, str]) -> None:
+    """Mine now the user's projects that have changed, or were mined in another way."""
+    behind = _projects.c.due_at.is_not(None) | (_projects.c.method != method)
+    chosen = _projects.update().where(_projects.c.user == user, behind)
+    sql.execute(chosen.values(revision=_projects.c.revision + 1, due_at=now(), trace=trace))
+
+
+def next_due(sql: sa.Connection) -> Due | None:
+    waiting = sa.select(_projects).where(_projects.c.due_at.is_not(None))
+    row = sql.execute(waiting.order_by("due_at", "user", "key").limit(1)).first()
+    if row is None:
+        return None
+    project = Project(key=row.key, name=row.name)
+    return Due(row.user, project, row.revision, row.due_at, row.trace or {})
+
+
+def count_due(sql: sa.Connection) -> int:
+    return sql.scalar(sa.select(sa.func.count()).where(_projects.c.due_at.is_not(None))) or 0
+
+
+def postpone(sql: sa.Connection, due: Due) -> None:
+    sql.execute(_projects.update().where(_is(due)).values(due_at=now() + _QUIET))
+
+
+def invocations(sql: sa.Connection, due: Due) -> list[Invocation]:
+    query = sa.select(_snapshots.c.body).order_by(_snapshots.c.id)
+    query = query.where(_snapshots.c.user == due.user, _snapshots.c.project == due.project.key)
+    return [Invocation.model_validate_json(body) for body in sql.scalars(query)]
+
+
+def save_findings(
+    sql: sa.Connection, due: Due, method: str, digest: str, lessons: ProjectLessons
+) -> bool:
+    """Say whether they are news."""
+    row = sql.execute(sa.select(_projects).where(_is(due)).with_for_update()).first()
+    if row is None or row.mined_revision >= due.revision:
+        return False
+    due_again = None
+    if row.revision != due.revision:  # changed during the mining, and perhaps closed again too
+        due_again = row.due_at if row.due_at > due.at else now() + _QUIET
+    sql.execute(
+        _projects.update().where(_is(due)),
+        {
+            "due_at": due_again,
+            "mined_revision": due.revision,
+            "method": method,
+            "digest": digest,
+            "lessons": lessons.model_dump_json(),
+        },
+    )
+    return bool(row.digest != digest)
+
+
+def lessons(sql: sa.Connection, user: str) -> list[ProjectLessons]:
+    query = sa.select(_projects.c.lessons).order_by(_projects.c.name, _projects.c.key)
+    mined = query.where(_projects.c.user == user, _projects.c.lessons.is_not(None))
+    return [ProjectLessons.model_validate_json(body) for body in sql.scalars(mined)]
+
+
+def _is(due: Due) -> sa.ColumnElement[bool]:
+    return sa.and_(_projects.c.user == due.user, _projects.c.key == due.project.key)

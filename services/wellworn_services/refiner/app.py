@@ -1,0 +1,24 @@
+"""Wiring."""
+
+from functools import partial
+from pathlib import Path
+
+from wellworn_core import events, queries
+from wellworn_core.catalogue import REFINER
+from wellworn_runtime.service import Service
+from wellworn_runtime.settings import Settings
+from wellworn_services.refiner import handlers
+
+
+def build(settings: Settings) -> Service:
+    service = Service(REFINER, settings, Path(__file__).with_name("migrations"))
+    repositories = settings.data / REFINER / "skills"
+    service.on(events.FindingsChanged, partial(handlers.take_findings, repositories))
+    service.on(events.GuidanceRead, partial(handlers.take_guidance, repositories))
+    service.answer(queries.ListSkills, handlers.list_skills)
+    service.answer(queries.GetSkill, handlers.get_skill)
+    return service
+
+
+def main() -> None:
+    build(Settings.from_environment()).run()
