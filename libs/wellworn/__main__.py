@@ -1,0 +1,13 @@
+"""The `wellworn` command."""
+
+import sys
+
+
+def main() -> None:
+    from wellworn.cli import run
+
+    run(sys.argv[1:])
+
+
+if __name__ == "__main__":
+    main()

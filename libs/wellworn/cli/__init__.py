@@ -1,0 +1,78 @@
+"""The command line. Only the command that is asked for is imported, so that it starts quickly."""
+
+import sys
+from importlib import import_module
+from typing import Annotated, NoReturn
+
+import typer
+
+from wellworn_core.errors import BadInput, WellwornError
+
+# name: (module:attribute, what it does). The attribute is a function, or a Typer of subcommands.
+_COMMANDS = {
+    "learn": ("learn:learn", "Learn skills and pitfalls from agents' history."),
+    "skills": ("skills:commands", "List, read and export skills."),
+    "pitfalls": ("lessons:pitfalls", "List calls that keep failing, with what works."),
+    "corrections": ("lessons:corrections", "List what people had to tell the agent again."),
+    "up": ("stack:up", "Start the local stack."),
+    "down": ("stack:down", "Stop the local stack."),
+    "status": ("status:status", "Show health, backlog and totals."),
+    "wait": ("status:wait", "Return when all accepted work is done."),
+    "serve": ("stack:serve", "Run one service in the foreground."),
+}
+
+
+def run(arguments: list[str]) -> None:
+    if arguments[:1] == ["--json"]:
+        arguments = [*arguments[1:], "--json"]
+    try:
+        application(*arguments[:1])(arguments, prog_name="wellworn")
+    except WellwornError as error:
+        _fail(str(error), 2 if isinstance(error, BadInput) else 1)
+    except OSError as error:
+        _fail(f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}", 1)
+
+
+def application(*loaded: str) -> typer.Typer:
+    """The commands named in `loaded` in full, and the others as a line of help."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_wellworn)
+    for name, (target, summary) in _COMMANDS.items():
+        module, _, attribute = target.partition(":")
+        if name not in loaded:
+            app.command(name, help=summary)(lambda: None)
+            continue
+        command = getattr(import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, help=summary, no_args_is_help=True)
+        else:
+            app.command(name, short_help=summary)(command)
+    return app
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"wellworn {version('wellworn')}")
+        raise typer.Exit
+
+
+def _wellworn(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A memory for coding agents. Start with `wellworn learn`."""
+
+
+def _fail(message: str, status: int) -> NoReturn:
+    print(f"wellworn: {message}", file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,131 @@
+"""`learn`."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated
+
+import typer
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+from wellworn import stack
+from wellworn.cli import report
+from wellworn.cli.output import Json, counted, emit, err
+from wellworn.client import Client
+from wellworn.home import Home
+from wellworn.importing import Intake, send_guidance, send_history
+from wellworn.projects import locate
+from wellworn.readers import find_files, usual_folders
+from wellworn_core.commands import Programs
+from wellworn_core.errors import BadInput
+from wellworn_core.replies import Health
+
+_SAMPLE = Path(__file__).parents[1] / "data" / "sample-history.jsonl"
+_LONGEST_NAME = 100
+
+
+def learn(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[PATH]...", help="Default: each agent's usual history folder."),
+    ] = None,
+    project: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Treat all of it as this one project.")
+    ] = None,
+    checkout: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            exists=True,
+            file_okay=False,
+            help="Where the project's CLAUDE.md and skills are, if the history does not say.",
+        ),
+    ] = None,
+    sample: Annotated[
+        bool, typer.Option("--sample", help="Try a made-up history, and keep nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Learn skills, pitfalls and corrections from agents' history.
+
+    Reads Claude Code, Codex, Gemini CLI and ATIF files, and run records. Secrets are redacted
+    before anything is sent. Learning the same history again changes nothing.
+    """
+    if sample and paths:
+        raise BadInput("Give either --sample or paths, not both.")
+    if project is not None and not (0 < len(project.strip()) <= _LONGEST_NAME):
+        raise BadInput(f"--project needs a name of 1 to {_LONGEST_NAME} characters.")
+    sources = [_SAMPLE] if sample else [path.expanduser() for path in paths or usual_folders()]
+    files = find_files(sources)
+    with _scratch_home() if sample else nullcontext():
+        _check_programs_file(Home.locate())
+        findings = _learn(files, project and project.strip(), checkout)
+    if as_json:
+        emit(report.as_json(findings))
+    else:
+        report.show(findings, sources, sample=sample)
+    if findings.intake.skipped and not findings.intake.sessions:
+        first = findings.intake.skipped[0]
+        raise BadInput(f"Nothing could be read. {report.where(first)}: {first.reason}")
+
+
+def _learn(files: Sequence[Path], project: str | None, checkout: Path | None) -> report.Findings:
+    if not files:
+        return report.Findings(Intake())
+    sizes = {path: path.stat().st_size if path.is_file() else 0 for path in files}
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn())
+    with (
+        Client(patience=60) as client,
+        Progress(*columns, console=err, transient=True, disable=not err.is_terminal) as progress,
+    ):
+        task = progress.add_task(
+            f"Reading {counted(len(files), 'file')}", total=sum(sizes.values())
+        )
+        intake = send_history(client, files, project, lambda p: progress.advance(task, sizes[p]))
+        _place_named_projects(intake, checkout)
+        send_guidance(client, intake)
+        progress.remove_task(task)
+        task = progress.add_task("Learning", total=None)
+        health = client.wait(watch=lambda now: progress.update(task, description=_doing(now)))
+        return report.Findings.gathered(client, intake, health.dead_letters)
+
+
+def _doing(health: Health) -> str:
+    return f"Waiting for {', '.join(health.down)}" if health.down else "Learning"
+
+
+def _place_named_projects(intake: Intake, checkout: Path | None) -> None:
+    """A project known only by name is taken to be the one here, if the names agree."""
+    if checkout and len(intake.projects) > 1:
+        raise BadInput(
+            f"--checkout is for one project, and this history holds {len(intake.projects)}. "
+            "Add --project NAME, or learn them one at a time."
+        )
+    here = locate(str(Path.cwd()))
+    for key, project in intake.projects.items():
+        if checkout:
+            intake.checkouts[key] = checkout
+        elif project.is_named and project.name.casefold() == here.name.casefold():
+            intake.checkouts.setdefault(key, Path(here.root))
+
+
+def _check_programs_file(home: Home) -> None:
+    if home.programs_file.is_file():
+        try:
+            Programs.extended(home.programs_file.read_text("utf-8-sig", "replace"))
+        except BadInput as error:
+            raise BadInput(f"{home.programs_file}: {error}") from error
+
+
+@contextmanager
+def _scratch_home() -> Iterator[None]:
+    for name in ("WELLWORN_URL", "WELLWORN_TOKEN", "WELLWORN_DATABASE_URL"):
+        os.environ.pop(name, None)
+    with TemporaryDirectory(prefix="wellworn-sample-") as folder:
+        os.environ["WELLWORN_HOME"] = folder
+        try:
+            yield
+        finally:
+            stack.stop(Home(Path(folder)))

@@ -1,0 +1,63 @@
+"""How commands write. Recorded text is always shown as text, never as markup or control codes."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from pydantic_core import to_jsonable_python
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+ProjectFilter = Annotated[
+    str | None, typer.Option("--project", metavar="NAME", help="Only this project.")
+]
+
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def emit(value: object) -> None:
+    print(json.dumps(value, indent=2, default=to_jsonable_python))
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(_CONTROL.sub("\ufffd", str(text)), style)
+
+
+def line(*parts: str | Text, indent: int = 0) -> None:
+    """On a terminal a long line wraps under its indent. In a pipe it stays one line."""
+    text = Text.assemble(*(part if isinstance(part, Text) else plain(part) for part in parts))
+    if out.is_terminal:
+        out.print(Padding(text, (0, 0, 0, indent), expand=False))
+    else:
+        out.print(" " * indent, text, sep="", soft_wrap=True)
+
+
+def heading(text: str) -> None:
+    out.print()
+    line(plain(text, "bold"))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    grid = Table(box=None, header_style="bold", pad_edge=False)
+    for column in columns:
+        grid.add_column(column, overflow="fold")
+    for row in rows:
+        grid.add_row(*(cell if isinstance(cell, Text) else plain(cell) for cell in row))
+    (out if out.is_terminal else Console(width=10_000)).print(grid)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def day(moment: datetime | None) -> str:
+    return moment.date().isoformat() if moment else "unknown"

@@ -1,0 +1,108 @@
+"""`skills list`, `show` and `export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wellworn.cli.lessons import of_project
+from wellworn.cli.output import Json, ProjectFilter, counted, day, emit, heading, line, table
+from wellworn.client import Client
+from wellworn.exporting import export_skills
+from wellworn_core.skills import Skill
+
+commands = typer.Typer()
+
+_ORDER = ("deployed", "candidate", "covered", "failed", "retired")
+
+
+@commands.command("list")
+def list_skills(project: ProjectFilter = None, as_json: Json = False) -> None:
+    """List every skill, with its status and evidence."""
+    skills = _skills(project)
+    if as_json:
+        emit([row(skill) for skill in skills])
+    elif not skills:
+        line("No skills yet. `wellworn learn` looks for them in your agents' history.")
+    else:
+        table(
+            ("Name", "Project", "Status", "Version", "Sessions", "Last seen", "Trend"),
+            (
+                (
+                    skill.name,
+                    skill.project.name if skill.project else skill.origin,
+                    skill.status,
+                    skill.version,
+                    skill.sessions,
+                    day(skill.last_seen) if skill.last_seen else "",
+                    skill.trend or "",
+                )
+                for skill in skills
+            ),
+        )
+
+
+@commands.command()
+def show(name: str, as_json: Json = False) -> None:
+    """Print a skill's text, then its evidence and tests."""
+    with Client() as client:
+        skill = client.skill(name)
+    if as_json:
+        emit({**row(skill), "text": skill.text})
+        return
+    line(skill.text.rstrip())
+    heading(f"Status: {skill.status}, version {skill.version}")
+    if skill.reason:
+        line(skill.reason, indent=2)
+    if skill.sessions:
+        line(evidence(skill), indent=2)
+    for repair in skill.repairs:
+        line(f"Round {repair.round}: {repair.problem} {repair.cause} {repair.fix}", indent=2)
+    for trial in skill.trials:
+        line(f"{trial.level} {'passed' if trial.passed else 'failed'}: {trial.detail}", indent=2)
+    if skill.proposal:
+        heading("Proposed change to your own file")
+        line(skill.proposal.rstrip())
+
+
+@commands.command()
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    project: ProjectFilter = None,
+    as_json: Json = False,
+) -> None:
+    """Write deployed, learned skills as DIR/<name>/SKILL.md. A file that you edited is kept."""
+    skills = [s for s in _skills(project) if (s.origin, s.status) == ("learned", "deployed")]
+    result = export_skills(skills, folder.expanduser())
+    if as_json:
+        emit({"written": result.written, "kept": result.kept})
+        return
+    for path in result.kept:
+        line(f"Kept {path}: Wellworn did not write it as it is. Remove it to export again.")
+    line(f"Wrote {counted(len(result.written), 'skill')} to {folder}.")
+
+
+def row(skill: Skill) -> dict[str, object]:
+    fields = skill.model_dump(mode="json", exclude={"text", "keys", "workflow"})
+    return {**fields, "project": skill.project.name if skill.project else None}
+
+
+def evidence(skill: Skill) -> str:
+    facts = [counted(skill.sessions, "session")]
+    facts += [f"last seen {day(skill.last_seen)}"] if skill.last_seen else []
+    return ", ".join([*facts, skill.trend] if skill.trend else facts)
+
+
+def ranked(skills: list[Skill]) -> list[Skill]:
+    return sorted(
+        skills, key=lambda s: (s.origin != "learned", _ORDER.index(s.status), -s.sessions, s.name)
+    )
+
+
+def _skills(project: str | None) -> list[Skill]:
+    with Client() as client:
+        skills = list(client.skills())
+        if project is not None:
+            keys = {each.project.key for each in of_project(client.lessons(), project)}
+            skills = [skill for skill in skills if skill.project and skill.project.key in keys]
+    return ranked(skills)

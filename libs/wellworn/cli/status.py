@@ -1,0 +1,98 @@
+"""`status` and `wait`."""
+
+from typing import Annotated
+
+import typer
+
+from wellworn import stack
+from wellworn.cli.output import Json, counted, emit, line, plain, table
+from wellworn.client import Client
+from wellworn.home import Home
+from wellworn.server import Server, running_server
+from wellworn_core.api import Status
+from wellworn_core.errors import Unavailable
+from wellworn_core.replies import ServiceHealth, Totals
+from wellworn_core.values import Value
+
+
+class _Report(Value):
+    url: str | None = None
+    backlog: int | None = None
+    dead_letters: int | None = None
+    processes: tuple[ServiceHealth, ...] = ()
+    totals: Totals | None = None
+
+
+def status(as_json: Json = False) -> None:
+    """Show health, backlog and totals. It starts nothing, and exits 1 if nothing is running."""
+    home = Home.locate()
+    server = running_server(home)
+    report = _report(home, server) if server else _Report()
+    if as_json:
+        emit(report)
+    elif server:
+        _show(home, server, report)
+    else:
+        line("Wellworn is not running. `wellworn up --detach` starts it.")
+    raise typer.Exit(0 if server else 1)
+
+
+def wait(
+    timeout: Annotated[
+        float,
+        typer.Option(min=0, metavar="SECONDS", help="Give up after this long with no progress."),
+    ] = 180,
+    as_json: Json = False,
+) -> None:
+    """Return when all accepted work is done, mining included."""
+    with Client() as client:
+        health = client.wait(timeout)
+    if as_json:
+        emit({"backlog": health.backlog, "dead_letters": health.dead_letters})
+
+
+def _report(home: Home, server: Server) -> _Report:
+    state = stack.running(home) if server.local else None
+    found: Status | None = None
+    try:
+        with Client(server, patience=0) as client:
+            found = client.status()
+    except Unavailable:
+        if state is None:
+            raise
+    known = {service.name: service for service in found.services} if found else {}
+    if state:
+        servers = stack.server_health(state)
+        for process in state.processes:
+            unheard = ServiceHealth(name=process.name, healthy=servers.get(process.name, False))
+            known[process.name] = known.get(process.name, unheard).model_copy(
+                update={"pid": process.pid}
+            )
+    return _Report(
+        url=server.url,
+        backlog=found.backlog if found else None,
+        dead_letters=found.dead_letters if found else None,
+        processes=tuple(known.values()),
+        totals=found.totals if found else None,
+    )
+
+
+def _show(home: Home, server: Server, report: _Report) -> None:
+    line(f"Wellworn at {server.url}")
+    healthy, silent = plain("healthy", "green"), plain("not answering", "red")
+    table(
+        ("Process", "PID", "Health", "Backlog"),
+        (
+            (p.name, p.pid or "", healthy if p.healthy else silent, p.backlog)
+            for p in report.processes
+        ),
+    )
+    if totals := report.totals:
+        line(
+            f"Stored: {counted(totals.sessions, 'session')}, {counted(totals.steps, 'step')}, "
+            f"{counted(totals.invocations, 'invocation')}."
+        )
+    if report.dead_letters:
+        line(f"Dead letters: {counted(report.dead_letters, 'event')} could not be handled.")
+    if server.local and (report.dead_letters or not all(p.healthy for p in report.processes)):
+        line(f"The logs are in {home.logs}.")

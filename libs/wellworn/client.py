@@ -1,0 +1,135 @@
+"""The HTTP API, typed. A call waits out the restart of a process, and is safe to repeat."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Self, TypeVar
+from urllib.parse import quote
+
+import httpx
+from pydantic import ValidationError
+
+from wellworn.home import Home
+from wellworn.server import Server, started_server
+from wellworn_core.activity import Activity, Project
+from wellworn_core.api import Accepted, ActivityUpload, GuidanceUpload, Problem, Status
+from wellworn_core.errors import Unavailable, WellwornError, error_for
+from wellworn_core.guidance import Guidance
+from wellworn_core.invocation import Invocation
+from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
+from wellworn_core.skills import Skill
+from wellworn_core.values import Value
+
+_ValueT = TypeVar("_ValueT", bound=Value)
+
+_RETRY_SECONDS = 0.25
+_POLL_SECONDS = 0.05
+
+
+class Client:
+    def __init__(self, server: Server | None = None, *, patience: float = 20) -> None:
+        """Without `server`, the local stack is started whenever it is found to be down.
+
+        A call gives up when the server has been unavailable for `patience` seconds.
+        """
+        self._find: Callable[[], Server] = (
+            (lambda: server) if server else lambda: started_server(Home.locate())
+        )
+        self._patience = patience
+        self.server = self._find()
+        # A proxy from the environment is not for loopback, and certificates take 30 ms to load.
+        self._http = httpx.Client(
+            timeout=30, trust_env=not self.server.local, verify=not self.server.local
+        )
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._http.close()
+
+    def record(self, parts: Sequence[Activity] = (), *, closed: bool = False) -> None:
+        upload = ActivityUpload(parts=tuple(parts), closed=closed)
+        self.call("POST", "/v1/activity", Accepted, upload)
+
+    def guide(self, project: Project, guidance: Sequence[Guidance]) -> None:
+        upload = GuidanceUpload(project=project, guidance=tuple(guidance))
+        self.call("PUT", "/v1/guidance", Accepted, upload)
+
+    def status(self) -> Status:
+        return self.call("GET", "/v1/status", Status)
+
+    def skills(self) -> tuple[Skill, ...]:
+        return self.call("GET", "/v1/skills", Skills).skills
+
+    def skill(self, name: str) -> Skill:
+        return self.call("GET", f"/v1/skills/{quote(name, safe='')}", Skill)
+
+    def lessons(self) -> tuple[ProjectLessons, ...]:
+        return self.call("GET", "/v1/lessons", Lessons).projects
+
+    def invocations(self) -> Iterator[Invocation]:
+        after: str | None = ""
+        while after is not None:
+            page = self.call("GET", f"/v1/invocations?after={after}", InvocationPage)
+            yield from page.invocations
+            after = page.next
+
+    def wait(self, stall: float = 180, watch: Callable[[Health], None] = lambda _: None) -> Health:
+        """Return when all accepted work is done. Give up after `stall` seconds of no progress."""
+        self.record(closed=True)
+        previous, moved_at = None, time.monotonic()
+        while True:
+            health = self.call("GET", "/v1/health", Health)
+            if health != previous:
+                previous, moved_at = health, time.monotonic()
+                watch(health)
+            elif not health.backlog and not health.down:
+                return health
+            elif time.monotonic() - moved_at > stall:
+                stuck = [s.name for s in health.services if s.backlog or not s.healthy]
+                raise Unavailable(
+                    f"{', '.join(stuck)} made no progress for {stall:g} seconds. Nothing is lost: "
+                    "it carries on when it can. `wellworn status` shows where it stands."
+                )
+            time.sleep(_POLL_SECONDS)
+
+    def call(
+        self, method: str, path: str, reply: type[_ValueT], body: Value | None = None
+    ) -> _ValueT:
+        content = body.model_dump_json() if body else None
+        deadline = None
+        while True:
+            try:
+                return parsed(self._send(method, path, content), reply)
+            except Unavailable:
+                deadline = deadline or time.monotonic() + self._patience
+                if time.monotonic() >= deadline:
+                    raise
+            time.sleep(_RETRY_SECONDS)
+            self.server = self._find()
+
+    def _send(self, method: str, path: str, content: str | None) -> httpx.Response:
+        try:
+            return self._http.request(
+                method, self.server.url + path, content=content, headers=headers(self.server)
+            )
+        except httpx.TransportError as error:
+            raise Unavailable(f"{self.server.url} is not answering: {error}.") from error
+
+
+def headers(server: Server) -> dict[str, str]:
+    return {"Authorization": f"Bearer {server.token}", "Content-Type": "application/json"}
+
+
+def parsed(response: httpx.Response, reply: type[_ValueT]) -> _ValueT:
+    """The response's body, or the error that it stands for."""
+    try:
+        if response.is_success:
+            return reply.model_validate_json(response.content)
+        problem = Problem.model_validate_json(response.content)
+    except ValidationError as error:
+        kind = Unavailable if response.status_code in (502, 503, 504) else WellwornError
+        raise kind(
+            f"{response.url} answered {response.status_code}, and not as Wellworn does."
+        ) from error
+    raise error_for(problem.code, problem.message)

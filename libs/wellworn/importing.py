@@ -1,0 +1,74 @@
+"""Sends history to a server, reading the next files while the last ones travel."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from wellworn.client import Client
+from wellworn.guidance import read_guidance
+from wellworn.readers import Checkout, Skipped, read
+from wellworn_core.activity import Activity, Project
+from wellworn_core.batching import batches
+
+
+@dataclass
+class Intake:
+    """What the input held."""
+
+    sessions: set[str] = field(default_factory=set)
+    """The keys of those that have a tool call."""
+    steps: set[str] = field(default_factory=set)
+    projects: dict[str, Project] = field(default_factory=dict)
+    checkouts: dict[str, Path] = field(default_factory=dict)
+    """Where each project is on this disk, by its key."""
+    skipped: list[Skipped] = field(default_factory=list)
+
+    def note(self, activity: Activity) -> None:
+        key = activity.session.key
+        self.projects.setdefault(activity.session.project.key, activity.session.project)
+        self.steps.update(step.key(key) for step in activity.steps)
+        if activity.steps:
+            self.sessions.add(key)
+
+    def locate(self, checkout: Checkout) -> None:
+        # Of several, the shortest path: a main checkout rather than one of its worktrees.
+        roots = (checkout.root, self.checkouts.get(checkout.project.key, checkout.root))
+        self.checkouts[checkout.project.key] = min(roots, key=lambda root: (len(root.parts), root))
+
+
+def send_history(
+    client: Client, files: Sequence[Path], project: str | None, done: Callable[[Path], None]
+) -> Intake:
+    intake = Intake()
+    sized = ((a, len(a.model_dump_json().encode())) for a in _read(files, project, intake, done))
+    with ThreadPoolExecutor(max_workers=1) as sender:
+        travelling: Future[None] | None = None
+        for batch in batches(sized):
+            if travelling:
+                travelling.result()
+            travelling = sender.submit(client.record, batch)
+        if travelling:
+            travelling.result()
+    return intake
+
+
+def send_guidance(client: Client, intake: Intake) -> None:
+    for key, root in sorted(intake.checkouts.items()):
+        if key in intake.projects:
+            client.guide(intake.projects[key], read_guidance(root))
+
+
+def _read(
+    files: Iterable[Path], project: str | None, intake: Intake, done: Callable[[Path], None]
+) -> Iterator[Activity]:
+    for path in files:
+        for item in read(path, project):
+            if isinstance(item, Activity):
+                intake.note(item)
+                yield item
+            elif isinstance(item, Checkout):
+                intake.locate(item)
+            else:
+                intake.skipped.append(item)
+        done(path)

@@ -1,0 +1,55 @@
+"""Which server a client talks to: a team's, or the local stack."""
+
+import os
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
+
+from wellworn import stack
+from wellworn.home import Home
+from wellworn_core.errors import BadInput
+
+# A stack that a command started for its own needs stops after this long without use.
+_IDLE_MINUTES = 30
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    token: str = field(repr=False)
+    local: bool = False
+    """It is this home's own stack, which a client may start again."""
+
+
+def running_server(home: Home) -> Server | None:
+    """The server that WELLWORN_URL names, else the local stack if it is up. Starts nothing."""
+    if remote := _remote():
+        return remote
+    state = stack.running(home)
+    return _local(state) if state else None
+
+
+def started_server(home: Home) -> Server:
+    """The server that WELLWORN_URL names, else the local stack, started if need be."""
+    return running_server(home) or _local(stack.start(home, idle_minutes=_IDLE_MINUTES))
+
+
+def _local(state: stack.StackState) -> Server:
+    return Server(state.url, _token() or state.token, local=True)
+
+
+def _remote() -> Server | None:
+    url = os.environ.get("WELLWORN_URL", "").strip().rstrip("/")
+    if not url:
+        return None
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise BadInput(f"WELLWORN_URL must start with http:// or https://, and it is {url!r}.")
+    if not (token := _token()):
+        raise BadInput("WELLWORN_URL is set, so WELLWORN_TOKEN is needed too.")
+    return Server(url, token)
+
+
+def _token() -> str:
+    token = os.environ.get("WELLWORN_TOKEN", "").strip()
+    if not (token.isascii() and token.isprintable()):
+        raise BadInput("WELLWORN_TOKEN holds characters that no token has. Copy it again.")
+    return token
