@@ -1,13 +1,13 @@
 """Writes skills into a folder, and never over a file that a person wrote or edited."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from wellworn.home import Home
 from wellworn_core.errors import BadInput
-from wellworn_core.skill_file import is_valid_name
 from wellworn_core.skills import Skill
 
 
@@ -30,7 +30,7 @@ def export_skills(skills: Iterable[Skill], folder: Path) -> Exported:
 
 
 def skill_path(folder: Path, name: str) -> Path:
-    if not is_valid_name(name):
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]*", name):
         raise BadInput(f"The server sent a skill named {name!r}, which is not a valid name.")
     return folder / name / "SKILL.md"
 

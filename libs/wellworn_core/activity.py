@@ -92,6 +92,8 @@ class Step(Value):
     folder: str = "."
     """The working folder, relative to the project's root."""
     subagent: Name | None = None
+    skill_run: Name | None = None
+    """The skill session that it served, where the client knows. Otherwise its time decides."""
 
     def key(self, session_key: str) -> str:
         if self.call_id:

@@ -29,7 +29,11 @@ class Stream:
         return f"wellworn.{self.name}.>"
 
 
-ACTIVITY = Stream("activity", (events.ActivityObserved, events.ActivityClosed), (RECORDER,))
+ACTIVITY = Stream(
+    "activity",
+    (events.ActivityObserved, events.SkillRunConsolidated, events.ActivityClosed),
+    (RECORDER,),
+)
 INVOCATIONS = Stream(
     "invocations", (events.InvocationsRecorded, events.InvocationsClosed), (MINER,)
 )

@@ -5,6 +5,7 @@ from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.messages import Event
+from wellworn_core.skill_run import SkillRun
 from wellworn_core.skills import Skill
 from wellworn_core.workflow import Workflow
 
@@ -22,6 +23,15 @@ class ActivityClosed(Event):
 
     subject = "wellworn.activity.closed"
     barrier = True
+
+
+class SkillRunConsolidated(Event):
+    """A skill session ended, or its outcome was reported. The highest revision wins."""
+
+    subject = "wellworn.activity.run_consolidated"
+
+    revision: int
+    run: SkillRun
 
 
 class InvocationsRecorded(Event):

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Literal
 
 from wellworn_core.activity import OutcomeStatus, Prompt, Session, Step
+from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import Moment, Value
 
 Category = Literal[
@@ -70,6 +71,8 @@ class Invocation(Value):
     category: Category | None = None
     complexity: Complexity | None = None
     outcome: Outcome = Outcome()
+    run: SkillRun | None = None
+    """What a skill loaded through MCP or the SDK reported: learnings, observations, feedback."""
 
     @property
     def duration_ms(self) -> int | None:

@@ -2,8 +2,10 @@
 
 from pydantic import Field
 
+from wellworn_core.activity import Project, Surface
 from wellworn_core.messages import Query
 from wellworn_core.replies import InvocationPage, Lessons, Skills, Totals
+from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
 
 
@@ -32,3 +34,41 @@ class GetSkill(Query[Skill]):
     subject = "wellworn.ask.refiner.skill"
 
     name: str
+
+
+class AddSkill(Query[Skill]):
+    """Adding the same skill again changes nothing. Another one of that name gets a number."""
+
+    subject = "wellworn.ask.refiner.add"
+
+    skill: AddedSkill
+
+
+class ServeSkill(Query[ServedSkill]):
+    """Raises `NotFound`, naming the skills or versions that there are."""
+
+    subject = "wellworn.ask.cross-surface-sync.serve"
+
+    name: str
+    """A skill's name, or an alias such as `debugger_specialist`."""
+    surface: Surface = "terminal"
+    version: str | None = None
+
+
+class ReadResource(Query[Resource]):
+    subject = "wellworn.ask.cross-surface-sync.resource"
+
+    name: str
+    path: str
+
+
+class GetManifest(Query[Manifest]):
+    subject = "wellworn.ask.cross-surface-sync.manifest"
+
+    project: Project | None = None
+
+
+class Advise(Query[Advice]):
+    subject = "wellworn.ask.cross-surface-sync.advise"
+
+    occasion: Occasion

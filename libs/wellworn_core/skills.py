@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from wellworn_core.activity import Project
 from wellworn_core.values import Moment, Value
 
@@ -59,3 +61,5 @@ class Skill(Draft):
     origin: Origin = "learned"
     scope: Scope = "personal"
     version: str
+    resources: dict[str, str] = Field(default_factory=dict)
+    """The text of the other files in an added skill's folder, by path within it."""

@@ -60,6 +60,11 @@ class Bus:
         assert self.broker.connection, "the bus is used before it is connected"
         return self.broker.connection.jetstream()
 
+    async def stop_listening(self) -> None:
+        """Finish the messages in hand and take no more. Publishing still works."""
+        for subscriber in self.broker.subscribers:
+            await subscriber.stop()
+
     async def publish(self, event: Event) -> None:
         await self.send(Parcel.of(event))
 

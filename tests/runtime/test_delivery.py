@@ -23,14 +23,14 @@ from wellworn_core.queries import CountRecords
 from wellworn_core.replies import Totals
 from wellworn_runtime.bus import Parcel
 from wellworn_runtime.health import survey
-from wellworn_runtime.service import Chore, Service
 from wellworn_runtime.settings import Settings
+from wellworn_runtime.sql_service import Chore, SqlService
 
 
 @pytest.fixture
 def service(settings, tmp_path):
     (tmp_path / "migrations").mkdir()
-    return lambda settings=settings: Service(RECORDER, settings, tmp_path / "migrations")
+    return lambda settings=settings: SqlService(RECORDER, settings, tmp_path / "migrations")
 
 
 def observed(**fields):

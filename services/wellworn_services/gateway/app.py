@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from wellworn_core.catalogue import GATEWAY
-from wellworn_runtime.service import Service
+from wellworn_runtime.sql_service import SqlService
 from wellworn_services.gateway import store, web
 from wellworn_services.gateway.callers import Callers
 from wellworn_services.gateway.settings import GatewaySettings
 
 
-def build(settings: GatewaySettings) -> Service:
-    service = Service(GATEWAY, settings, Path(__file__).with_name("migrations"))
+def build(settings: GatewaySettings) -> SqlService:
+    service = SqlService(GATEWAY, settings, Path(__file__).with_name("migrations"))
     token = settings.owner_token.get_secret_value()
     service.at_start(lambda work: store.set_owner_token(work.sql, token))
     app = web.application(service.bus, Callers(service.store, settings.activity_file), settings)

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from wellworn_core import events, queries
 from wellworn_core.catalogue import RECORDER
-from wellworn_runtime.service import Chore, Service
 from wellworn_runtime.settings import Settings
+from wellworn_runtime.sql_service import Chore, SqlService
 from wellworn_services.invocation_recorder import handlers, store
 
 
-def build(settings: Settings) -> Service:
-    service = Service(RECORDER, settings, Path(__file__).with_name("migrations"))
+def build(settings: Settings) -> SqlService:
+    service = SqlService(RECORDER, settings, Path(__file__).with_name("migrations"))
     service.on(events.ActivityObserved, handlers.record)
     service.on(events.ActivityClosed, partial(handlers.close, settings))
     service.chore(Chore(partial(handlers.assemble_settled, settings), store.count_stale))

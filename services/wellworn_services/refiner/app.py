@@ -5,13 +5,13 @@ from pathlib import Path
 
 from wellworn_core import events, queries
 from wellworn_core.catalogue import REFINER
-from wellworn_runtime.service import Service
 from wellworn_runtime.settings import Settings
+from wellworn_runtime.sql_service import SqlService
 from wellworn_services.refiner import handlers
 
 
-def build(settings: Settings) -> Service:
-    service = Service(REFINER, settings, Path(__file__).with_name("migrations"))
+def build(settings: Settings) -> SqlService:
+    service = SqlService(REFINER, settings, Path(__file__).with_name("migrations"))
     repositories = settings.data / REFINER / "skills"
     service.on(events.FindingsChanged, partial(handlers.take_findings, repositories))
     service.on(events.GuidanceRead, partial(handlers.take_guidance, repositories))

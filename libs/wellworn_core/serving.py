@@ -1,0 +1,79 @@
+"""Skills and advice on their way to an agent, and skills on their way in."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from wellworn_core.activity import Project, Step, Surface
+from wellworn_core.skills import Origin
+from wellworn_core.values import Name, Value
+
+
+class AddedSkill(Value):
+    """An existing skill, as the client read it from its folder."""
+
+    text: str
+    folder: str = ""
+    """The folder's name, which names the skill if its frontmatter does not."""
+    resources: dict[str, str] = Field(default_factory=dict)
+    project: Project | None = None
+
+
+class ListedSkill(Value):
+    """The first level of a skill: enough to choose it, and to tell whether a copy is current."""
+
+    name: str
+    description: str
+    version: str
+    origin: Origin
+    sha256: str
+    """Of its SKILL.md."""
+
+
+class Manifest(Value):
+    """The deployed skills of a project, and those that belong to no project."""
+
+    skills: tuple[ListedSkill, ...]
+
+
+class ServedSkill(ListedSkill):
+    """The second level: its instructions, and the names of its resources."""
+
+    project: Project | None = None
+    text: str
+    """The whole SKILL.md, as it is stored."""
+    surface: Surface
+    instructions: str
+    """Its body, rendered for the surface."""
+    resources: tuple[str, ...] = ()
+    lessons: tuple[str, ...] = ()
+    """What the agent should know up front in the skill's project."""
+
+
+class Resource(Value):
+    """The third level: one file of the skill's folder."""
+
+    path: str
+    text: str
+
+
+class Occasion(Value):
+    """A moment at which an agent can be told something."""
+
+    kind: Literal["start", "prompt", "step"]
+    project: Project
+    session: Name
+    prompt: str = ""
+    step: Step | None = None
+    told: tuple[str, ...] = ()
+    """The ids of the notes that this session has had, which are not repeated."""
+
+
+class Note(Value):
+    id: str
+    kind: Literal["pitfall", "correction"]
+    text: str
+
+
+class Advice(Value):
+    notes: tuple[Note, ...] = ()

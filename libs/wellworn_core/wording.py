@@ -1,0 +1,16 @@
+"""Splitting requests and command keys into words, the same way wherever they are compared."""
+
+import re
+
+_WORD = re.compile(r"[^\W\d_][^\W_]*")
+_SCRIPT_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{0,2}(?=\s|$)")
+
+
+def words_of(text: str) -> list[str]:
+    """In lower case, without numbers or punctuation."""
+    return _WORD.findall(text.casefold())
+
+
+def terms_of(key: str) -> tuple[str, ...]:
+    """The words that name a command: `npm run test:unit` is npm, test, unit."""
+    return tuple(word for word in words_of(_SCRIPT_SUFFIX.sub("", key)) if word != "run")

@@ -1,0 +1,93 @@
+"""A service whose store is SQL. Its handlers are plain functions, run off the event loop."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from wellworn_core.values import Value
+from wellworn_runtime import outbox
+from wellworn_runtime.database import Database
+from wellworn_runtime.outbox import Work
+from wellworn_runtime.service import EventT, QueryT, Service
+from wellworn_runtime.settings import Settings
+from wellworn_runtime.store import Store
+
+
+@dataclass(frozen=True)
+class Chore:
+    """Work that handlers leave in the store for later, so that a burst of events shares it."""
+
+    step: Callable[[Store], float | None]
+    """Does some, and returns the seconds until more is due, or None if nothing is waiting."""
+    waiting: Callable[[sa.Connection], int]
+
+
+class SqlService(Service):
+    def __init__(self, name: str, settings: Settings, migrations: Path) -> None:
+        super().__init__(name, settings)
+        self._migrations = migrations
+        self._database = Database(name, settings)
+        self._chores: list[Chore] = []
+        self._preparations: list[Callable[[Work], None]] = []
+        self.store = Store(self._database, self.wake)
+        self.attach(self._opened)
+        self.background(lambda: self.store.relay(self.bus))
+        self.backlog(lambda: asyncio.to_thread(self._unfinished))
+
+    def on(self, kind: type[EventT], handler: Callable[[EventT, Work], None]) -> None:
+        """Handle each event of a kind once, in a transaction."""
+
+        def once(event: EventT) -> None:
+            with self.store.write() as work:
+                if outbox.first_time(work.sql, event):
+                    handler(event, work)
+
+        self.on_async(kind, lambda event: asyncio.to_thread(once, event))
+
+    def answer(self, kind: type[QueryT], respond: Callable[[QueryT, sa.Connection], Value]) -> None:
+        """Answer a query from the store."""
+
+        def read(query: QueryT) -> Value:
+            with self.store.read() as sql:
+                return respond(query, sql)
+
+        self.answer_async(kind, lambda query: asyncio.to_thread(read, query))
+
+    def obey(self, kind: type[QueryT], carry_out: Callable[[QueryT, Work], Value]) -> None:
+        """Answer a request that changes the store, once its transaction has committed."""
+
+        def write(request: QueryT) -> Value:
+            with self.store.write() as work:
+                return carry_out(request, work)
+
+        self.answer_async(kind, lambda request: asyncio.to_thread(write, request))
+
+    def chore(self, chore: Chore) -> None:
+        self._chores.append(chore)
+        self.background(lambda: asyncio.to_thread(chore.step, self.store))
+
+    def at_start(self, prepare: Callable[[Work], None]) -> None:
+        """Run in a transaction after the migrations, before any message is taken."""
+        self._preparations.append(prepare)
+
+    @asynccontextmanager
+    async def _opened(self) -> AsyncIterator[None]:
+        with closing(self._database):
+            await asyncio.to_thread(self._prepare)
+            yield
+
+    def _prepare(self) -> None:
+        self._database.migrate(self._migrations)
+        with self.store.write() as work:
+            outbox.forget_old_events(work.sql)
+            for prepare in self._preparations:
+                prepare(work)
+
+    def _unfinished(self) -> int:
+        # Work moves from a chore into the outbox. Looking in that order, none slips past.
+        with self.store.read() as sql:
+            return sum(chore.waiting(sql) for chore in self._chores) + outbox.size(sql)
