@@ -43,13 +43,11 @@ class Family:
             self._selector.register(child.output, selectors.EVENT_READ, child)
             self._spawn(child)
 
-    def tend(self, seconds: float | None) -> None:
+    def tend(self, seconds: float) -> None:
         """Sleep until something happens, for at most so long, and deal with it."""
         now = time.monotonic()
         waits = [child.due - now for child in self._everyone() if child.due is not None]
-        if seconds is not None:
-            waits.append(seconds)
-        for key, _ in self._selector.select(min(waits, default=None)):
+        for key, _ in self._selector.select(min([seconds, *waits])):
             if key.fd == self._wakeup:
                 os.read(self._wakeup, 4096)
             else:

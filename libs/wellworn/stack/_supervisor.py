@@ -28,8 +28,8 @@ _PORT_ATTEMPTS = 3
 _POLL_SECONDS = 0.03
 # The gateway waits for each service's answer before it gives its own.
 _READY_SECONDS = 5.0
-# Bounds a sleep, since the idle limit counts time in which a laptop was suspended.
-_IDLE_CHECK_SECONDS = 300.0
+# The longest sleep. No event says that the home was deleted, or that a laptop slept past the limit.
+_CHECK_SECONDS = 30.0
 _SHARED_IMPORTS = ("wellworn_runtime.service",)
 
 
@@ -80,7 +80,8 @@ class Supervisor:
                 self._keep_watch(plan, family, state)
         finally:
             with suppress(OSError):
-                _state.withdraw(self._home)
+                if self._owns_the_home():
+                    _state.withdraw(self._home)
             family.stop()
             self.say("The stack has stopped")
 
@@ -120,12 +121,18 @@ class Supervisor:
             seconds = self._until_idle()
             if seconds is not None and seconds <= 0 and self._give_up_if_idle():
                 return
-            family.tend(None if seconds is None else min(seconds, _IDLE_CHECK_SECONDS))
+            family.tend(_CHECK_SECONDS if seconds is None else min(seconds, _CHECK_SECONDS))
+            if not self._owns_the_home():
+                self.say("Stopping, because the home was deleted and nothing could stop it later")
+                return
             if (state := self._state_of(plan, family)) != published:
                 # On a full disk the old file stays, and its address and token are still right.
                 with suppress(OSError):
                     _state.publish(self._home, state)
                     published = state
+
+    def _owns_the_home(self) -> bool:
+        return _state.supervisor_pid(self._home) == os.getpid()
 
     def _until_idle(self) -> float | None:
         """Seconds left if nobody uses the stack, or None if it is to stay."""

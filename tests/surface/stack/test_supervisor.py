@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -315,6 +316,16 @@ def test_a_service_that_will_not_stop_is_killed(home, install):
 
         assert alive(processes) == []
         assert "worker did not stop" in foreground.communicate()[1]
+
+
+def test_a_stack_whose_home_was_deleted_stops(home):
+    processes = family(stack.start(home))
+    shutil.rmtree(home.path.rename(home.path.with_name("deleted")), ignore_errors=True)
+
+    processes[0].send_signal(signal.SIGCHLD)  # spares the wait for its next look
+
+    wait_until(lambda: not alive(processes))
+    assert not home.path.exists()
 
 
 def test_serving_an_unknown_service_lists_the_known():
