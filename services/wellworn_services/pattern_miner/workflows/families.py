@@ -1,0 +1,147 @@
+"""Grows a pair of linked commands into a whole procedure, with its optional and rival steps."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from wellworn_core.wording import terms_of
+from wellworn_services.pattern_miner.workflows.links import Link
+from wellworn_services.pattern_miner.workflows.passes import Pass, passes_through
+from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread
+
+LINK_CHANCE = 0.01
+"""A link this unlikely is worth following. The family as a whole faces a stricter test."""
+USUAL = 0.5
+"""A step belongs to a procedure if it is there in this share of its sessions."""
+NEARLY_ALWAYS = 0.8
+"""The share at which even the start of another procedure counts as part of this one."""
+MAX_SLOTS = 12
+"""Nobody reviews a longer procedure."""
+RECENT_SESSIONS = 30
+"""How many of a procedure's latest sessions say what it is today."""
+
+Links = Mapping[tuple[str, str], Link]
+
+
+@dataclass(frozen=True, slots=True)
+class Family:
+    slots: Mapping[str, int]
+    """Each token's part. Tokens that stand in for one another share one."""
+    opener: int
+    links: tuple[Link, ...]
+    """The links that it grew along, in that order."""
+    passes: tuple[Pass, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(set(self.slots.values()))
+
+    @property
+    def attempts(self) -> list[Pass]:
+        """The passes with enough of its steps to be a go at it."""
+        return [each for each in self.passes if len(each.slots) >= max(2, self.size // 2)]
+
+    def located(self, threads: Sequence[Thread]) -> "Family":
+        return replace(self, passes=tuple(passes_through(threads, self.slots, self.opener)))
+
+
+def is_notable(link: Link) -> bool:
+    return link.chance <= LINK_CHANCE or (link.unbroken and link.lift > 1)
+
+
+def sessions_of(passes: Iterable[Pass]) -> set[int]:
+    return {each.thread.rank for each in passes}
+
+
+def grow(seed: Link, threads: Sequence[Thread], links: Links) -> Family:
+    family = Family({seed.first: 0, seed.second: 1}, 0, (seed,)).located(threads)
+    while family.size < MAX_SLOTS and (larger := _enlarged(family, links)):
+        family = larger.located(threads)
+    return family
+
+
+def _enlarged(family: Family, links: Links) -> Family | None:
+    if stand_in := _stand_in(family, links):
+        token, slot = stand_in
+        return replace(family, slots={**family.slots, token: slot})
+    recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
+    attempts = [each for each in family.attempts if each.thread.rank in recent]
+    for token, seen in _most_seen(attempts, Pass.neighbours, family):
+        share = len(seen) / len(recent)
+        link = _best_link(token, family, links)
+        if link and share >= (NEARLY_ALWAYS if _has_own_partner(token, family, links) else USUAL):
+            return _with_step(family, token, links, link)
+    for token, seen in _most_seen(attempts, Pass.dependants, family):
+        # Outputs are cut short, so the value is often missing where it was printed.
+        if len(seen) >= len(recent) / 3:
+            return _with_step(family, token, links, None)
+    return None
+
+
+def _most_seen(
+    passes: Iterable[Pass], tokens_of: Callable[[Pass], set[str]], family: Family
+) -> list[tuple[str, set[int]]]:
+    """Tokens outside the family with the sessions that they were seen in, commonest first."""
+    seen: dict[str, set[int]] = defaultdict(set)
+    for each in passes:
+        for token in tokens_of(each) - family.slots.keys():
+            seen[token].add(each.thread.rank)
+    enough = [(token, ranks) for token, ranks in seen.items() if len(ranks) >= MIN_SESSIONS]
+    return sorted(enough, key=lambda item: (-len(item[1]), item[0]))
+
+
+def _best_link(token: str, family: Family, links: Links) -> Link | None:
+    pairs = [pair for member in family.slots for pair in ((member, token), (token, member))]
+    notable = [links[pair] for pair in pairs if pair in links and is_notable(links[pair])]
+    return min(notable, key=lambda link: link.chance, default=None)
+
+
+def _has_own_partner(token: str, family: Family, links: Links) -> bool:
+    """Whether it is tied more closely to a command outside the family than to any inside."""
+    inside = _best_link(token, family, links)
+    return inside is not None and any(
+        link.chance <= inside.chance and link.sessions >= inside.sessions
+        for pair, link in links.items()
+        if token in pair and not family.slots.keys() & set(pair)
+    )
+
+
+def _with_step(family: Family, token: str, links: Links, link: Link | None) -> Family:
+    def sessions(first: str, second: str) -> int:
+        return links[first, second].sessions if (first, second) in links else 0
+
+    openers = [member for member, slot in family.slots.items() if slot == family.opener]
+    opens = sum(sessions(token, member) - sessions(member, token) for member in openers) > 0
+    return Family(
+        slots={**family.slots, token: family.size},
+        opener=family.size if opens else family.opener,
+        links=(*family.links, link) if link else family.links,
+    )
+
+
+def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
+    """A command that is there when a step is missing, and seldom when it is not."""
+    for member, slot in family.slots.items():
+        having = [each for each in family.attempts if slot in each.slots]
+        lacking = [
+            each
+            for each in family.passes
+            if slot not in each.slots and len(each.slots) >= family.size / 2
+        ]
+        for token, seen in _most_seen(lacking, Pass.neighbours, family):
+            alike = _alike(member, token)
+            took_over = min(seen) >= max(sessions_of(having), default=0)
+            if not (alike or took_over) or not _best_link(token, family, links):
+                continue
+            together = sum(token in each.neighbours() for each in having)
+            share = len(seen) / len(sessions_of(lacking))
+            if together <= len(having) / 4 and share >= (1 / 3 if alike else NEARLY_ALWAYS):
+                return token, slot
+    return None
+
+
+def _alike(first: str, second: str) -> bool:
+    """Whether one is a variant of the other, as `make test-all` is of `make test`."""
+    ours, theirs = terms_of(first), terms_of(second)
+    shorter = min(len(ours), len(theirs))
+    return shorter > 1 and (ours[:shorter] == theirs[:shorter] or ours[1:] == theirs[1:])

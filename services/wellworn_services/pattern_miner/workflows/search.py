@@ -1,0 +1,117 @@
+"""Finds the commonest procedure, folds it into one step, and looks again."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from wellworn_core.commands import Programs
+from wellworn_core.invocation import Invocation
+from wellworn_core.values import derived_id
+from wellworn_core.workflow import Workflow
+from wellworn_services.pattern_miner.workflows.evidence import is_procedure
+from wellworn_services.pattern_miner.workflows.families import (
+    Family,
+    Links,
+    grow,
+    is_notable,
+    sessions_of,
+)
+from wellworn_services.pattern_miner.workflows.links import links_in
+from wellworn_services.pattern_miner.workflows.occurrences import Anonymiser
+from wellworn_services.pattern_miner.workflows.summary import current, fitted, summarise
+from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread, threads_of
+
+MAX_WORKFLOWS = 20
+"""More than the refiner deploys, since some turn out to be covered or to fail their test."""
+SOMETIMES = 1 / 3
+"""A known procedure is part of another if it ran in the middle of it this often."""
+
+
+def find_workflows(invocations: Sequence[Invocation], programs: Programs) -> tuple[Workflow, ...]:
+    """The workflows of one project. One that another includes comes before it."""
+    threads = threads_of(invocations, programs)
+    anonymiser = Anonymiser({name for each in invocations for name in each.session.accounts})
+    families = current(dict(_families(threads)), threads)
+    return fitted([summarise(key, each, threads, anonymiser) for key, each in families.items()])
+
+
+def _families(threads: Sequence[Thread]) -> Iterator[tuple[str, Family]]:
+    active = len({thread.rank for thread in threads if thread.events})
+    found: dict[str, Family] = {}
+    tried: set[tuple[str, str]] = set()
+    while len(found) < MAX_WORKFLOWS and (family := _next(threads, found, tried, active)):
+        family = _with_inner_workflows(family, found, threads)
+        workflow_id = derived_id(*sorted(family.slots))
+        found[workflow_id] = family
+        yield workflow_id, family
+        threads = _folded(threads, family, workflow_id)
+
+
+def _next(
+    threads: Sequence[Thread], found: dict[str, Family], tried: set[tuple[str, str]], active: int
+) -> Family | None:
+    links: Links = links_in(threads)
+    seen = Counter(token for thread in threads for token in {e.token for e in thread.events})
+    vocabulary = sum(count >= MIN_SESSIONS for count in seen.values())
+    seeds = [link for pair, link in links.items() if is_notable(link) and pair not in tried]
+    for seed in sorted(seeds, key=lambda s: (-s.sessions, s.chance, s.first, s.second)):
+        tried.add((seed.first, seed.second))
+        family = grow(seed, threads, links)
+        if _is_new(family, found) and is_procedure(family, threads, vocabulary, active):
+            return family
+    return None
+
+
+def _is_new(family: Family, found: dict[str, Family]) -> bool:
+    """Whether it adds more to the known procedures than a stray command or one more check."""
+    known = {token for other in found.values() for token in other.slots}
+    events = [event for each in family.attempts for event in each.events]
+    fresh = {e.token: e.command for e in events if e.command and e.token not in known}
+    if fresh.keys() == family.slots.keys():
+        return True
+    actions = [command for command in fresh.values() if command.effect != "check"]
+    own = [command for command in fresh.values() if not command.stock]
+    return any(not each.stock for each in actions) or (len(fresh) > 1 and bool(actions or own[1:]))
+
+
+def _with_inner_workflows(
+    family: Family, found: dict[str, Family], threads: Sequence[Thread]
+) -> Family:
+    inside: dict[str, set[int]] = defaultdict(set)
+    for each in family.attempts:
+        for event in each.thread.events[each.places[0] : each.places[-1]]:
+            if event.token in found and event.token not in family.slots:
+                inside[event.token].add(each.thread.rank)
+    enough = max(MIN_SESSIONS, SOMETIMES * len(sessions_of(family.attempts)))
+    inner = [token for token in found if len(inside[token]) >= enough]
+    slots = {**family.slots, **{token: family.size + n for n, token in enumerate(inner)}}
+    passes = []
+    for each in family.attempts:
+        span = range(each.places[0], each.places[-1] + 1)
+        places = tuple(place for place in span if each.thread.events[place].token in slots)
+        parts = frozenset(slots[each.thread.events[place].token] for place in places)
+        passes.append(replace(each, places=places, slots=parts))
+    return replace(family, slots=slots, passes=tuple(passes))
+
+
+def _folded(threads: Sequence[Thread], family: Family, workflow_id: str) -> list[Thread]:
+    """The threads with one event in place of each go at the family."""
+    passes = defaultdict(list)
+    for each in family.passes:
+        passes[id(each.thread)].append([event for event in each.events if event.command])
+    folded = []
+    for thread in threads:
+        events = {event.index: event for event in thread.events}
+        for parts in filter(None, passes[id(thread)]):
+            for part in parts[1:]:
+                del events[part.index]
+            events[parts[0].index] = replace(
+                parts[0],
+                token=workflow_id,
+                command=None,
+                uses=frozenset(),
+                sources=(),
+                parts=tuple(parts),
+            )
+        folded.append(replace(thread, events=tuple(events.values())))
+    return folded

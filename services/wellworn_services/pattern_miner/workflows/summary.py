@@ -1,0 +1,114 @@
+"""Turns families into workflows: their totals, their trend and the words that call for them."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+
+from wellworn_core.skills import Trend
+from wellworn_core.wording import terms_of, words_of
+from wellworn_core.workflow import Workflow
+from wellworn_services.pattern_miner.workflows.families import RECENT_SESSIONS, Family, sessions_of
+from wellworn_services.pattern_miner.workflows.occurrences import (
+    REQUEST_LENGTH,
+    Anonymiser,
+    occurrence_of,
+    requests_of,
+)
+from wellworn_services.pattern_miner.workflows.passes import Pass
+from wellworn_services.pattern_miner.workflows.threads import Thread
+
+MAX_BYTES = 550_000
+"""A project's workflows travel in one message, and the bus takes a megabyte."""
+ABANDONED_AFTER = timedelta(days=90)
+"""A quarterly chore is still current."""
+MIN_SESSIONS_FOR_TREND = 6
+CUE_LIFT = 3
+"""A cue is this many times as common in a workflow's requests as in the others."""
+MAX_CUES = 30
+
+
+def current(families: Mapping[str, Family], threads: Sequence[Thread]) -> dict[str, Family]:
+    """Those that the project has not given up. Age counts from its latest activity."""
+    latest = max((e.at for thread in threads for e in thread.events if e.at), default=None)
+    active = sorted({thread.rank for thread in threads if thread.events})
+
+    def given_up(family: Family) -> bool:
+        ranks = sessions_of(family.passes)
+        if any(_succeeds(other, family) for other in families.values()):
+            return True
+        last_seen = _last_seen(family)
+        if not latest or not last_seen or latest - last_seen < ABANDONED_AFTER:
+            return False
+        since = sum(rank > max(ranks) for rank in active)
+        return math.pow(1 - len(ranks) / (len(active) - since + 1), since) < 0.01
+
+    return {key: family for key, family in families.items() if not given_up(family)}
+
+
+def _succeeds(new: Family, old: Family) -> bool:
+    """Whether one took over the other's job, as when a team changes its task runner."""
+    if min(sessions_of(new.passes)) < max(sessions_of(old.passes)):
+        return False
+    jobs = {terms_of(token)[-1:] for token in new.slots}
+    return sum(terms_of(token)[-1:] in jobs for token in old.slots) * 2 > len(old.slots)
+
+
+def _last_seen(family: Family) -> datetime | None:
+    return max((e.at for each in family.passes for e in each.events if e.at), default=None)
+
+
+def summarise(
+    workflow_id: str, family: Family, threads: Sequence[Thread], anonymiser: Anonymiser
+) -> Workflow:
+    sessions: dict[int, list[Pass]] = defaultdict(list)
+    for each in family.passes:
+        sessions[each.thread.rank].append(each)
+    recent = sorted(sessions)[-RECENT_SESSIONS:]
+    return Workflow(
+        id=workflow_id,
+        sessions=len(sessions),
+        occurrences=tuple(occurrence_of(sessions[r], family.slots, anonymiser) for r in recent),
+        cues=_cues(family, threads, anonymiser),
+        last_seen=_last_seen(family),
+        trend=_trend(set(sessions), sorted({t.rank for t in threads if t.events})),
+    )
+
+
+def _trend(ranks: set[int], active: Sequence[int]) -> Trend | None:
+    """Its share of the latest third of the sessions against its share of those before."""
+    if len(ranks) < MIN_SESSIONS_FOR_TREND:
+        return None
+    cut = len(active) * 2 // 3
+    before = len(ranks.intersection(active[:cut])) / cut
+    lately = len(ranks.intersection(active[cut:])) / (len(active) - cut)
+    if lately > 2 * before:
+        return "rising"
+    return "fading" if lately < before / 2 else "steady"
+
+
+def _cues(family: Family, threads: Sequence[Thread], anonymiser: Anonymiser) -> tuple[str, ...]:
+    ours = {(p.thread.rank, r[:REQUEST_LENGTH]) for p in family.passes for r in requests_of(p)}
+    others = {(t.rank, text[:REQUEST_LENGTH]) for t in threads for text in t.prompts if text} - ours
+    inside = Counter(word for _, text in ours for word in set(words_of(text)))
+    outside = Counter(word for _, text in others for word in set(words_of(text)))
+    cues = [
+        word
+        for word, count in inside.items()
+        if count > 1
+        and count * len(others) >= CUE_LIFT * outside[word] * len(ours)
+        and anonymiser.text(word) == word
+    ]
+    return tuple(sorted(cues, key=lambda word: (-inside[word], word))[:MAX_CUES])
+
+
+def fitted(workflows: Sequence[Workflow]) -> tuple[Workflow, ...]:
+    """Leave out the oldest occurrences of the largest workflows until all fit in one message."""
+    sizes = [[len(o.model_dump_json().encode()) for o in each.occurrences] for each in workflows]
+    while sum(map(sum, sizes)) > MAX_BYTES:
+        del max(sizes, key=sum)[0]
+    return tuple(
+        each.model_copy(update={"occurrences": each.occurrences[-len(kept) :]})
+        for each, kept in zip(workflows, sizes, strict=True)
+        if kept
+    )

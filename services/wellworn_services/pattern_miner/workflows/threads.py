@@ -1,0 +1,225 @@
+"""Each session as a line of the commands that could be steps of a procedure."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from wellworn_core.activity import Step
+from wellworn_core.commands import Programs, commands_of
+from wellworn_core.commands.model import Command
+from wellworn_core.invocation import Invocation
+
+MIN_SESSIONS = 3
+"""Twice can be chance, or one task carried over into a second session."""
+
+_IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]*\w")
+_REDIRECTED = re.compile(r"(?:>|\btee(?: -a)?)\s*['\"]?([\w./-]+\.\w+)")
+_OUTSIDE = re.compile(r"[/~$]|\.\.|[A-Za-z]:[\\/]")
+
+
+@dataclass(frozen=True, slots=True)
+class Event:
+    """A command, or one go at a workflow that has already been found."""
+
+    token: str
+    """The command's key, with its arguments if they make it a step of its own."""
+    command: Command | None
+    index: int
+    turn: int
+    """How many prompts came before it."""
+    edits: int
+    """How many edits came before it."""
+    at: datetime | None = None
+    uses: frozenset[str] = frozenset()
+    """The ids, hashes and versions among its arguments."""
+    sources: tuple[tuple[str, int], ...] = ()
+    """Each of those values with the index of an earlier event that printed it."""
+    parts: tuple["Event", ...] = ()
+    """The events that a workflow's event stands for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Thread:
+    """What one agent did in one session. Subagents work side by side, so each has its own."""
+
+    session: str
+    rank: int
+    """The session's place in time among those of the project."""
+    events: tuple[Event, ...]
+    failures: tuple[Event, ...]
+    prompts: tuple[str, ...]
+    edited: tuple[str, ...]
+
+
+@dataclass(slots=True)
+class _Recording:
+    events: list[Event] = field(default_factory=list)
+    failures: list[Event] = field(default_factory=list)
+    edited: list[str] = field(default_factory=list)
+    created: set[str] = field(default_factory=set)
+    outputs: list[tuple[Event, str]] = field(default_factory=list)
+
+    def add(self, step: Step, turn: int, at: datetime | None, programs: Programs) -> None:
+        if step.edits and step.path and step.status == "ok":
+            self.edited.append(step.path)
+            if step.tool == "Write":
+                self.created.add(_file_name(step.path))
+        self.created.update(map(_file_name, _REDIRECTED.findall(step.command or "")))
+        for command in commands_of(step, programs):
+            if step.status in ("ok", "failed") and self._could_be_a_step(command):
+                self._add_command(command, step, turn, step.at or at)
+
+    def _could_be_a_step(self, command: Command) -> bool:
+        if command.effect == "look" or command.status == "refused":
+            return False
+        if _OUTSIDE.match(command.folder):
+            return False
+        # A script that the session wrote for itself is not there for the next one.
+        return command.effect not in ("unknown", "delete") or not any(
+            _file_name(word.value) in self.created for word in command.words
+        )
+
+    def _add_command(self, command: Command, step: Step, turn: int, at: datetime | None) -> None:
+        uses = self._values_in(command)
+        sources = tuple(
+            (value, earlier.index)
+            for value in sorted(uses)
+            for earlier, output in self.outputs
+            if value in output and value not in earlier.uses and _stands_alone(value, output)
+        )
+        index = len(self.events) + len(self.failures)
+        event = Event(command.key, command, index, turn, len(self.edited), at, uses, sources)
+        # A step's failure belongs to one of its commands, so an unknown status proves nothing.
+        if command.status == "failed" or (command.status, step.status) == ("unknown", "failed"):
+            self.failures.append(event)
+            return
+        self.events.append(event)
+        if command.effect != "check":
+            self.outputs.append((event, step.output.strip()))
+
+    def _values_in(self, command: Command) -> frozenset[str]:
+        given = [w.value for w in command.words[1:] if w.role != "flag" and " " not in w.value]
+        whole = {output for _, output in self.outputs if output and output in given}
+        found = {value for word in given for value in _IDENTIFIER.findall(word)}
+        return frozenset(value for value in found | whole if value not in command.key)
+
+
+def threads_of(invocations: Sequence[Invocation], programs: Programs) -> list[Thread]:
+    """Oldest first, whatever order the invocations came in."""
+    sessions: dict[str, list[Invocation]] = defaultdict(list)
+    for invocation in sorted(invocations, key=lambda each: (each.order, each.id)):
+        sessions[invocation.session.id].append(invocation)
+    ranked = sorted(sessions.values(), key=lambda each: (_start(each), each[0].session.id))
+    threads = [t for rank, each in enumerate(ranked) for t in _threads(each, rank, programs)]
+    return _with_fixed_arguments(_without_idle_reads(threads))
+
+
+def _start(invocations: Sequence[Invocation]) -> float:
+    return min((each.started_at.timestamp() for each in invocations if each.started_at), default=0)
+
+
+def _threads(invocations: Sequence[Invocation], rank: int, programs: Programs) -> Iterator[Thread]:
+    prompts: list[str] = []
+    recordings: dict[str | None, _Recording] = defaultdict(_Recording)
+    for invocation in invocations:
+        prompts.append(invocation.request)
+        said = defaultdict(list)
+        for follow_up in invocation.follow_ups:
+            said[follow_up.before_step].append(follow_up.prompt.text)
+        for index, step in enumerate(invocation.steps):
+            prompts.extend(said.get(index, ()))
+            recordings[step.subagent].add(step, len(prompts), invocation.started_at, programs)
+    for each in recordings.values():
+        yield Thread(
+            session=invocations[0].session.id,
+            rank=rank,
+            events=tuple(each.events),
+            failures=tuple(each.failures),
+            prompts=tuple(prompts),
+            edited=tuple(each.edited),
+        )
+
+
+def _file_name(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def _stands_alone(value: str, output: str) -> bool:
+    start = output.find(value)
+    while start >= 0:
+        end = start + len(value)
+        if not (output[start - 1 : start].isalnum() or output[end : end + 1].isalnum()):
+            return True
+        start = output.find(value, end)
+    return False
+
+
+def _fixed_words(command: Command) -> str:
+    return " ".join(word.value for word in command.words if word.role in ("argument", "value"))
+
+
+def _without_idle_reads(threads: list[Thread]) -> list[Thread]:
+    """Drop reads that any agent makes to find its way, unless they serve a later step."""
+    sessions: dict[str, set[str]] = defaultdict(set)
+    aimed: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for thread in threads:
+        for event in thread.events:
+            if event.command and _is_stock_read(event):
+                sessions[event.token].add(thread.session)
+                if words := _fixed_words(event.command):
+                    aimed[event.token, words].add(thread.session)
+    useful = _reads_that_feed(threads, sessions) | {
+        token
+        for (token, _), seen in aimed.items()
+        if len(seen) >= MIN_SESSIONS and len(seen) * 2 > len(sessions[token])
+    }
+    idle = {token for token in sessions if token not in useful and "/" not in token}
+    return [replace(t, events=tuple(e for e in t.events if e.token not in idle)) for t in threads]
+
+
+def _is_stock_read(event: Event) -> bool:
+    return event.command is not None and event.command.stock and event.command.effect == "read"
+
+
+def _reads_that_feed(threads: list[Thread], sessions: dict[str, set[str]]) -> set[str]:
+    """Reads that, in a good part of their sessions, shared a value with one kind of action."""
+    fed: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for thread in threads:
+        reads = {event.index: event for event in thread.events if _is_stock_read(event)}
+        for event in thread.events:
+            if event.uses and event.index not in reads:
+                printers = [reads[index] for _, index in event.sources if index in reads]
+                for read in (*printers, *(r for r in reads.values() if r.uses & event.uses)):
+                    fed[read.token, event.token].add(thread.session)
+    return {
+        read
+        for (read, _), seen in fed.items()
+        if len(seen) >= max(MIN_SESSIONS, len(sessions[read]) / 4)
+    }
+
+
+def _with_fixed_arguments(threads: list[Thread]) -> list[Thread]:
+    """Tell apart the uses of a command that a procedure runs twice, with different arguments."""
+    sessions: dict[str, set[str]] = defaultdict(set)
+    beside_another: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for thread in threads:
+        turns: dict[tuple[str, int], set[str]] = defaultdict(set)
+        for event in thread.events:
+            if event.command:
+                sessions[event.token].add(thread.session)
+                turns[event.token, event.turn].add(_fixed_words(event.command))
+        for (token, _), forms in turns.items():
+            for words in forms if len(forms) > 1 else ():
+                beside_another[token, words].add(thread.session)
+    fixed = Counter({form: len(seen) for form, seen in beside_another.items()})
+
+    def told_apart(event: Event) -> Event:
+        words = _fixed_words(event.command) if event.command else ""
+        seen = fixed[event.token, words]
+        if seen >= MIN_SESSIONS and seen * 2 > len(sessions[event.token]):
+            return replace(event, token=f"{event.token} [{words}]")
+        return event
+
+    return [replace(t, events=tuple(map(told_apart, t.events))) for t in threads]
