@@ -156,7 +156,5 @@ def _is_generated(text: str) -> bool:
 def _shown(path: Path, root: Path) -> str:
     """A path that names no person."""
     bases = ((root, ""), (_claude_folder(), "~/.claude/"), (Path.home(), "~/"))
-    shown = (
-        f"{short}{path.relative_to(base)}" for base, short in bases if path.is_relative_to(base)
-    )
+    shown = (f"{short}{path.relative_to(it)}" for it, short in bases if path.is_relative_to(it))
     return next(shown, "~/" + "/".join(path.parts[-3:])).encode(errors="replace").decode()

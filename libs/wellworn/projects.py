@@ -14,7 +14,8 @@ _WORKTREES = r"(?:/\.claude/worktrees|/\.trees|/\.?worktrees|[._-]worktrees)/[^/
 _HOMES = r"(?:(?:/mnt)?/[a-z]/Users|[A-Za-z]:/Users|/Users|(?:/var)?/home)/([^/]+)|/root(?=/|$)"
 _ANY_HOME = (
     r"(?<![\w.~-])(?:(?:/mnt)?/[a-z](?=/Users)|[A-Za-z]:|/var(?=/home))?"
-    r"[/\\]{1,2}(?<!//(?=home))(?:Users|home)[/\\]{1,2}(\w[\w.@-]{0,63}+)(?=[/\\]|(?<!\.)(?:[\s\"':]|$))"
+    r"[/\\]{1,2}(?:Users|home)[/\\]{1,2}"
+    r"(\w[\w.@-]{0,63}+(?=[/\\])|\w[\w-]{0,63}+(?=[\s\"':]|$))"
 )
 _GENERIC_ACCOUNTS = frozenset(
     {"admin", "administrator", "agent", "app", "build", "ci", "circleci", "coder", "codespace"}
@@ -51,14 +52,7 @@ def locate(folder: str, start: str | None = None, remote: str | None = None) -> 
     top = _top(folder)
     if top and (os.path.isdir(folder) or not re.search(_WORKTREES, folder[len(top) :])):
         return _repository(top, top)
-    root = start if _within(folder, start) else folder
-    if worktree := re.search(_WORKTREES, folder[len(root) :] if root != folder else folder):
-        if root != folder:
-            root += folder[len(root) : len(root) + worktree.end()]
-        elif folder != start:
-            root = folder[: worktree.end()]
-    elif root != start and not top:
-        root = start
+    root = _root_of(folder, start)
     main = _without_worktree(root)
     if top := top or _top(main):
         return _repository(top, root)
@@ -173,6 +167,15 @@ def _top(folder: str) -> str | None:
         if above == os.path.dirname(above):
             return None
         above = os.path.dirname(above)
+
+
+def _root_of(folder: str, start: str) -> str:
+    """The likely top of the working tree, where no `.git` shows it."""
+    inside = _within(folder, start)
+    if worktree := re.compile(_WORKTREES).search(folder, len(start) if inside else 0):
+        return folder[: worktree.end()]
+    main = _without_worktree(start)
+    return main if not inside and _within(folder, main) else start
 
 
 def _without_worktree(root: str) -> str:

@@ -23,12 +23,13 @@ _ROUNDS = 4
 _SHORTEST = 8
 
 
-def _token(prefix: str, rest: str) -> str:
+def _token(prefix: str, rest: str, word: str = "A-Za-z0-9") -> str:
     # The boundary is checked after the literal prefix, so that `re` can search for the prefix.
-    return rf"{prefix}(?<![A-Za-z0-9]{prefix}){rest}[\w-]*+"
+    boundary = rf"(?<![{word}]{prefix})|(?<=\\[nrt]{prefix})|(?<=%\w\w{prefix})"
+    return rf"{prefix}(?:{boundary}){rest}[\w-]*+"
 
 
-_MIXED = r"(?=[\w-]{0,80}[A-Z0-9][a-z]{0,9}[A-Z0-9][a-z]{0,9}[A-Z0-9])"
+_DRAWN = r"(?=ant-|proj-|[A-Za-z0-9]{20}|[\w-]{0,80}(?:[A-Z][a-z0-9]{0,9}){3})"
 _ARGUMENTS = r"[^\n|;&]{0,300}?"
 _WORD = r"""(?![$<{\[%*`-])([^\s"'`;|&\\]++)"""
 _ARGUMENT = rf"""(?:'(?![$<{{\[])([^'\n]{{1,200}}+)'|"(?![$<{{\[])([^"\n]{{1,200}}+)"|{_WORD})"""
@@ -38,7 +39,7 @@ _KEY_GAP = r"""(?:\\++[nr]|[\s"',>#*-]|\d++[\t:→])"""
 # A keyword, and a pattern whose last group (else its whole match) is the secret.
 _SHAPES = (
     ("wwt_", r"wwt_[\w-]{43,}"),
-    ("sk-", _token("sk-", _MIXED + r"[\w-]{20}")),
+    ("sk-", _token("sk-", _DRAWN + r"[\w-]{20}")),
     ("k_live_", r"[sr]k_live_\w{10,}"),
     ("k_test_", r"[sr]k_test_(?=[a-z]{0,20}[A-Z0-9])[A-Za-z0-9]{16,}"),
     ("gh", _token("gh", r"[pousr]_[A-Za-z0-9]{20}")),
@@ -56,7 +57,7 @@ _SHAPES = (
     ("hvs.", _token(r"hvs\.", r"[\w-]{24}")),
     ("dapi", _token("dapi", r"[0-9a-f]{32}")),
     ("AGE-SECRET", r"AGE-SECRET-KEY-1[A-Z0-9]{20,}"),
-    ("eyJ", r"eyJ(?<![\w-]eyJ)[\w-]{8,}+\.[\w-]{2,}+\.[\w.-]*+"),
+    ("eyJ", _token("eyJ", r"[\w-]{8,}+\.[\w-]{2,}+\.[\w.-]*+", word=r"\w-")),
     ("hooks.slack", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/-]{20,})"),
     ("/webhooks/", r"/api/webhooks/\d++/([\w-]{30,})"),
     (":AA", r":(?<=\d{8}:)(AA[\w-]{30,})"),
@@ -102,6 +103,7 @@ _HEADERS = (
 )  # fmt: skip
 
 _NAME_KEYWORDS = ("pass", "pwd", "secret", "token", "key", "credential", "auth")
+_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode")
 _TOKENS = ("secret", "token", "apikey", "credential", "credentials", "secretkey", "accesskey")
 _KEY_KINDS = frozenset(
@@ -214,7 +216,7 @@ def _named_value(text: str, after_keyword: int) -> tuple[int, int] | None:
         return None
     backwards = text[max(0, found.end("rest") - _JUDGED) : found.end("rest")][::-1]
     name = backwards[: len(backwards) - len(backwards.lstrip(_NAME_CHARACTERS))][::-1]
-    kind = _kind_of(name)
+    kind = _kind_of(name) or ("guess" if name.lower() == "key" and " is" in found["sign"] else "")
     if not kind:
         return None
     start, quote = found.end(), found["quote"]
@@ -227,9 +229,6 @@ def _named_value(text: str, after_keyword: int) -> tuple[int, int] | None:
     if not _is_secret(name, kind, found["sign"], value[0], bool(quote), ends_line):
         return None
     return (whole.match(text, start) or value).span()
-
-
-_NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
 
 @lru_cache(maxsize=4096)
@@ -259,7 +258,7 @@ def _is_reference(value: str) -> bool:
     """A variable, a placeholder or a path: it says where a secret is, and is not one."""
     return (
         value.startswith(("$", "<", "{", "[", "%", "*", "./", "../", "~/", "...", "…"))
-        or value.lower() in _PLAIN_WORDS
+        or value.rstrip(".:)]}").lower() in _PLAIN_WORDS
         or (value.startswith("/") and not _pattern(r"[A-Z].*\d|\d.*[A-Z]").search(value))
     )
 

@@ -1,6 +1,7 @@
 """Looks into JSON of unknown shape, however its keys and values are spelled."""
 
 import json
+import unicodedata
 from functools import lru_cache
 
 from wellworn_core.redaction import redact
@@ -9,7 +10,8 @@ _TRUTHS = {
     **dict.fromkeys(("true", "yes", "y", "t", "on", "1"), True),
     **dict.fromkeys(("false", "no", "n", "f", "off", "0"), False),
 }
-_SEPARATORS = str.maketrans("", "", "_- \t\xa0")
+_SEPARATORS = str.maketrans("", "", "_-. \t")
+_MEDIA = ("image", "imageurl", "audio", "document", "resource", "encryptedcontent")
 # No key or enum value is longer, and the caches must not hold on to big strings.
 _LONGEST_WORD = 64
 
@@ -17,30 +19,40 @@ _LONGEST_WORD = 64
 @lru_cache(maxsize=4096)
 def folded(word: str) -> str:
     """`sessionId`, `session_id` and `SESSION-ID` are one word."""
-    return word.translate(_SEPARATORS).lower()
+    return unicodedata.normalize("NFKC", word).translate(_SEPARATORS).lower()
 
 
-@lru_cache(maxsize=512)
-def _folded_keys(keys: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(map(folded, keys))
+class _Spellings(dict[str, str | None]):
+    """For objects with these keys, the key that each name stands for. Few such shapes recur."""
+
+    def __init__(self, keys: tuple[str, ...]) -> None:
+        self._keys = {folded(key): key for key in keys if len(key) <= _LONGEST_WORD}
+        self.update({key: key for key in self._keys.values()})
+
+    def __missing__(self, name: str) -> str | None:
+        key = self[name] = self._keys.get(folded(name))
+        return key
+
+
+_spellings = lru_cache(maxsize=512)(_Spellings)
 
 
 class Fields:
     """A JSON object. Anything else has no fields, and a field of the wrong type is missing."""
 
-    __slots__ = ("_values", "raw")
+    __slots__ = ("_keys", "raw")
 
     def __init__(self, value: object) -> None:
         self.raw: dict[str, object] = value if isinstance(value, dict) else {}
-        self._values = dict(zip(_folded_keys(tuple(self.raw)), self.raw.values(), strict=True))
+        self._keys = _spellings(tuple(self.raw))
 
     def __contains__(self, name: str) -> bool:
-        return folded(name) in self._values
+        return self._keys[name] is not None
 
     def get(self, *names: str) -> object:
         """The first of these fields that has a value."""
         for name in names:
-            if (value := self._values.get(folded(name))) is not None:
+            if (key := self._keys[name]) and (value := self.raw[key]) is not None:
                 return value
         return None
 
@@ -57,7 +69,7 @@ class Fields:
         value = self.get(*names)
         if isinstance(value, str):
             return value.strip()
-        number = self.number(*names)
+        number = None if value is None else self.number(*names)
         return "" if number is None else str(number if number == value else value)
 
     def flag(self, *names: str) -> bool | None:
@@ -100,14 +112,11 @@ def text_of(content: object) -> str:
     if isinstance(content, list):
         return "\n".join(filter(None, map(text_of, content)))
     block = Fields(content)
-    if "text" in block:
+    if "text" in block or block.word("type").endswith("text"):
         return block.text("text")
     if "inlineData" in block or block.word("type").endswith(_MEDIA):
         return ""
     return json.dumps(content, ensure_ascii=False)
-
-
-_MEDIA = ("image", "imageurl", "audio", "document", "resource", "encryptedcontent")
 
 
 def quoted(value: object) -> str:

@@ -80,6 +80,8 @@ def _read(
                 reader.take(Fields(entry.value))
             except RecursionError:
                 recording.skip("JSON that is nested too deeply")
+            except ValueError as error:
+                recording.skip(f"holds a value that cannot be used ({type(error).__name__})")
         if recording.ready:
             yield from recording.ready
             recording.ready.clear()

@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from wellworn.projects import hashed_folder_key
 from wellworn.readers._fields import Fields, text_of
-from wellworn.readers._recording import Conversation, Recording, as_name
+from wellworn.readers._names import as_name
+from wellworn.readers._recording import Conversation, Recording
 from wellworn.readers._results import Result, exited
 from wellworn_core.activity import Project
 
@@ -41,8 +42,7 @@ class GeminiReader:
     def take(self, record: Fields) -> None:
         if self._conversation is None or "sessionId" in record:
             self._conversation = self._begin(record)
-        messages = [*_messages(record)]
-        for message in messages:
+        for message in _messages(record):
             self._message(self._conversation, message)
 
     def _begin(self, header: Fields) -> Conversation:

@@ -1,10 +1,9 @@
 """Turns what a reader finds in one file into activity: paired, trimmed, redacted and in parts."""
 
 import posixpath
-import re
 from collections.abc import Hashable, Iterator
 from datetime import datetime
-from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,6 +11,7 @@ from pydantic import JsonValue
 
 from wellworn.projects import Paths, locate
 from wellworn.readers._fields import quoted
+from wellworn.readers._names import as_name, if_unique, project_named
 from wellworn.readers._times import parse_time
 from wellworn.readers._tools import translated, working_folder
 from wellworn_core import trimming
@@ -26,11 +26,10 @@ _PART_BYTES = 380_000
 _MOST_WAITING = 1000
 # Beyond this, more messages about one file tell its owner nothing new.
 _MOST_FAULTS = 100
+# A file of many sessions, one after another, must not keep them all in memory.
+_MOST_HELD = 16
 _MOST_ACCOUNTS = 20
-_LONGEST_NAME = 200
 _LONGEST_DURATION_MS = 2**31 - 1
-_UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_LONG_WORD = re.compile(r"[A-Za-z0-9]{12,}")
 _UNNAMED = Project.named("unnamed")
 
 
@@ -60,31 +59,13 @@ class _Call(NamedTuple):
     paths: Paths
 
 
-@lru_cache(maxsize=1024)
-def as_name(text: str) -> str:
-    """Any label as a valid name. Labels that differ stay different."""
-    kept = trimming.kept_prompt(text)
-    if kept == text and len(text) <= _LONGEST_NAME:
-        return text
-    return f"{kept[:_LONGEST_NAME]}~{derived_id(text)}"
-
-
-def _if_unique(given: str) -> str | None:
-    """An id that was drawn at random, as against one like `call_1` that every session has."""
-    drawn = _UUID.search(given) or any(
-        len(set(word)) >= 6 and not (word.isalpha() and word.islower())
-        for word in _LONG_WORD.findall(given)
-    )
-    return given if drawn and len(given) <= _LONGEST_NAME and given.isprintable() else None
-
-
 class Recording:
     """What has been found in one file and not yet handed on."""
 
     def __init__(self, path: Path, project: str | None) -> None:
         self.path = path
         self.line: int | None = None
-        self.project = Project.named(as_name(project)) if project else None
+        self.project = project_named(project) if project else None
         self.ready: list[Activity | Skipped | Checkout] = []
         self._open: dict[str, Conversation] = {}
         self._checkouts: set[Checkout] = set()
@@ -94,6 +75,8 @@ class Recording:
     def conversation(self, session: str, agent: str) -> "Conversation":
         if session not in self._open:
             self._open[session] = Conversation(self, session, agent)
+            for earlier in islice(reversed(self._open.values()), _MOST_HELD, _MOST_HELD + 1):
+                earlier.hand_on()
         return self._open[session]
 
     def skip(self, reason: str) -> None:
@@ -128,8 +111,9 @@ class Recording:
             self.ready.append(checkout)
 
     def close_conversations(self) -> None:
-        while self._open:
-            self._open.pop(next(iter(self._open))).close()
+        for conversation in self._open.values():
+            conversation.close()
+        self._open.clear()
 
     def close(self) -> None:
         self.close_conversations()
@@ -194,7 +178,7 @@ class Conversation:
             self.prompt(*said, given_id)
 
     def prompt(self, kind: "trimming.PromptKind", text: str, given_id: str = "") -> None:
-        unique = _if_unique(given_id)
+        unique = if_unique(given_id)
         if unique is None or self.is_new(("prompt", unique)):
             kept = trimming.kept_prompt(text, self._paths.rewrite)
             self._add(Prompt(id=unique, position=self._next(""), at=self._at, kind=kind, text=kept))
@@ -203,7 +187,7 @@ class Conversation:
         if not name:
             self._recording.skip("a tool call has no name")
             return
-        unique = _if_unique(given_id)
+        unique = if_unique(given_id)
         if unique and not self.is_new(unique):
             return
         tool, given = translated(name, arguments)
@@ -251,6 +235,10 @@ class Conversation:
     def close(self) -> None:
         for key in list(self._waiting):
             self._finish(key, "unanswered")
+        self.hand_on()
+
+    def hand_on(self) -> None:
+        """Releases what is finished. Prompts wait until the session has a call."""
         if self._has_call:
             self._recording.ready.extend(self._parts())
 
@@ -289,8 +277,8 @@ class Conversation:
 
     def _add(self, item: Prompt | Step) -> None:
         size = len(item.__pydantic_serializer__.to_json(item)) + 1
-        if self._has_call and self._bytes + size > _PART_BYTES:
-            self._recording.ready.extend(self._parts())
+        if self._bytes + size > _PART_BYTES:
+            self.hand_on()
         self._finished.append((item, size))
         self._bytes += size
 

@@ -34,11 +34,14 @@ def records(file: io.BufferedReader) -> Iterator[Record | Fault]:
     with io.TextIOWrapper(file, encoding, errors) as text:
         lines = enumerate(text, 1)
         filled = (entry for entry in lines if not entry[1].isspace())
-        first = next(filled, None)
-        if first is None:
+        for first in filled:
+            if first[1].lstrip().startswith(("{", "[")):
+                break
+            yield from _odd_line(*first)
+        else:
             return
         opening = [first]
-        if first[1].lstrip().startswith(("{", "[")) and _parsed(first[1]) is None:
+        if _parsed(first[1]) is None:
             second = next(filled, (first[0] + 1, ""))
             opening.append(second)
             if _begins_document(first[1], second[1]):

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import ClassVar, TypeVar
 
 from wellworn.readers._fields import Fields, decoded, folded, quoted, text_of
-from wellworn.readers._recording import Conversation, Recording, Status, as_name
-from wellworn_core.activity import OutcomeStatus, Project, Run, Surface
+from wellworn.readers._names import as_name, project_named
+from wellworn.readers._recording import Conversation, Recording, Status
+from wellworn_core.activity import OutcomeStatus, Run, Surface
 
 _Choice = TypeVar("_Choice")
 
@@ -35,7 +36,7 @@ class RunRecordReader:
             return
         conversation = self._recording.conversation(record.name("run"), "run-record")
         if project := record.name("project"):
-            conversation.project = Project.named(as_name(project))
+            conversation.project = project_named(project)
         conversation.surface = self._choice(record, "surface", _SURFACES) or "api"
         conversation.run = Run(
             task=as_name(record.name("task")) or None,
