@@ -30,7 +30,8 @@ _POLL_SECONDS = 0.03
 _READY_SECONDS = 5.0
 # The longest sleep. No event says that the home was deleted, or that a laptop slept past the limit.
 _CHECK_SECONDS = 30.0
-_SHARED_IMPORTS = ("wellworn_runtime.service",)
+# What nearly every service loads.
+_SHARED_IMPORTS = ("wellworn_runtime.sql_service",)
 
 
 class _PortTaken(Unavailable):

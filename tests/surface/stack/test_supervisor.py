@@ -29,7 +29,7 @@ def install(tmp_path, monkeypatch):
     (metadata / "METADATA").write_text("Name: wellworn\nVersion: 0\n")
     # The stand-ins need no runtime, and importing it would be most of each test's time.
     (metadata.parent / "wellworn_runtime").mkdir()
-    for module in ("__init__.py", "service.py"):
+    for module in ("__init__.py", "sql_service.py"):
         (metadata.parent / "wellworn_runtime" / module).touch()
     monkeypatch.setenv("PYTHONPATH", f"{metadata.parent}:{Path(__file__).parent}")
 
