@@ -6,22 +6,18 @@ from collections.abc import Iterable, Sequence
 from wellworn_core.commands.model import GUARDED, Effect, Word, gravest
 from wellworn_core.commands.programs import Program, Programs
 
-_PLAIN = re.compile(r"-{0,2}[A-Za-z][A-Za-z:-]*")
+_PLAIN = re.compile(r"-{0,2}[a-z][a-z:-]*")
 _URL = re.compile(r"\b[a-z][a-z0-9+]*://(?!localhost\b|127\.0\.0\.1\b)")
-_STATEMENT = re.compile(r"(?:^|[;(.\n])\s*([A-Za-z]+)")
+_CLUSTER = re.compile(r"-([A-Za-z]{1,5})\b")
 
 
 def has_flag(words: Iterable[Word], flag: str) -> bool:
     """Whether a flag is there: alone, as `--flag=value`, or in a cluster such as `-rf`."""
     for word in words:
-        if word.role != "flag":
-            continue
-        if flag in (word.value, word.flag):
-            return True
-        if len(flag) == 2 and re.match(
-            rf"-[A-Za-z]{{0,3}}{re.escape(flag[1])}[A-Za-z]{{0,3}}\b", word.value
-        ):
-            return True
+        if word.role == "flag":
+            cluster = _CLUSTER.match(word.value) if len(flag) == 2 else None
+            if flag in (word.value, word.flag) or (cluster and flag[1] in cluster[1]):
+                return True
     return False
 
 
@@ -29,23 +25,35 @@ def effect_of(
     path: tuple[str, ...], words: Sequence[Word], program: Program, programs: Programs
 ) -> Effect:
     """The effect of a known program."""
-    if _only_pretends(words, ("--help", *program.dry_run)):
-        return "read" if program.effect != "look" else "look"
+    # Not every `rm` knows `--help`.
+    helps = (
+        ("--help", "--version")
+        if program.effect == "check"
+        else ("--help",)
+        if program.depth
+        else ()
+    )
+    if _only_pretends(words, (*helps, *program.dry_run)):
+        return "read"
     if (listed := _listed(path, words, program)) is not None:
         return listed
     if program.kind == "query":
-        texts = (word.value for word in words if word.role in ("argument", "value"))
-        said = [v for text in texts for s in _STATEMENT.findall(text) for v in programs.verbs_in(s)]
-        return gravest([program.effect, *_guarded(said)])
-    verbs = [programs.verbs_in(part)[:1] for part in path]
-    acts = [verb for first in verbs for verb in first]
-    if program.effect in GUARDED:
-        # Services are named before the verb, and may sound like one: `aws deploy list-groups`.
-        plain = _guarded(_verbs_in_plain(words, programs))
-        if verbs[-1:] == [["read"]] and not plain:
-            return "read"
-        return gravest([program.effect, *_guarded(acts), *plain])
-    return gravest(acts) if acts else program.effect
+        return effect_of_code((word.value for word in words[1:]), program, programs)
+    verbs = [verb for part in path for verb in programs.verbs_in(part)]
+    if program.effect not in GUARDED:
+        return gravest(verbs) if verbs else program.effect
+    plain = _guarded(_verbs_in_plain(words, programs))
+    # What follows a leading verb is its object: `list-releases`.
+    if path and programs.leading_verb(path[-1]) == "read":
+        before = [verb for part in path[:-1] for verb in programs.verbs_in(part)]
+        return gravest(["read", *_guarded(before), *plain])
+    return gravest([program.effect, *_guarded(verbs), *plain])
+
+
+def effect_of_code(texts: Iterable[str], program: Program, programs: Programs) -> Effect:
+    """The effect of code or SQL that is given on the command line, going by its words."""
+    verbs = (verb for text in texts for verb in programs.verbs_in(text))
+    return gravest([program.effect, *_guarded(verbs)])
 
 
 def task_effect(
@@ -60,8 +68,7 @@ def task_effect(
     if not runner and _only_pretends(words, program.dry_run):
         return "read"
     effects = [
-        _listed((*runner, task), words, program) or gravest(programs.verbs_in(task))
-        for task in tasks
+        _listed((*runner, task), words, program) or _named_effect(task, programs) for task in tasks
     ] or [_listed(runner, words, program) or program.effect]
     effects += _guarded(_verbs_in_plain(words, programs))
     # `clean test` is run for its verdict.
@@ -70,32 +77,37 @@ def task_effect(
 
 def guessed_effect(words: Sequence[Word], programs: Programs) -> Effect:
     """The effect of a program that the table does not know."""
-    names = [word.value for word in words if word.role == "name"]
-    named = [
-        verb
-        for name in (names[0].rpartition("/")[2], *names[1:])
-        for verb in programs.verbs_in(name)
-    ]
-    folders = [verb for part in names[0].split("/")[-2:-1] for verb in programs.verbs_in(part)]
-    grave = _guarded([*named, *folders, *_verbs_in_plain(words, programs)])
+    program, *subcommands = (word.value for word in words if word.role == "name")
+    *folders, name = program.split("/")
+    named = _named_effect(" ".join([name, *subcommands]), programs)
+    around = [verb for folder in folders[-1:] for verb in programs.verbs_in(folder)]
+    grave = _guarded([named, *around, *_verbs_in_plain(words, programs)])
     if any(_URL.search(word.value) for word in words):
         grave.append("network")
-    if grave:
-        return gravest(grave)
-    return "check" if gravest(named) == "check" else "unknown"
+    return gravest(grave or ["check" if named == "check" else "unknown"])
+
+
+def _named_effect(name: str, programs: Programs) -> Effect:
+    verbs = set(programs.verbs_in(name))
+    return "check" if verbs == {"write", "check"} else gravest(verbs)
 
 
 def _listed(path: tuple[str, ...], words: Sequence[Word], program: Program) -> Effect | None:
     """The entry's own word on it. A rule with flags outranks one without."""
-    flagged = [
-        rule.effect
-        for rule in program.rules
-        if rule.flags
-        and rule.path == path[: len(rule.path)]
-        and all(has_flag(words, flag) for flag in rule.flags)
-    ]
-    plain = [rule.effect for rule in program.rules if not rule.flags and rule.path == path]
+    flagged, plain = [], []
+    for depth in range(len(path) + 1):
+        for rule in program.rules.get(path[:depth], ()):
+            # A flag that makes a command grave does so for its subcommands too.
+            applies = depth == len(path) or (bool(rule.flags) and rule.effect in GUARDED)
+            if applies and not rule.flags:
+                plain.append(rule.effect)
+            elif applies and all(_has(words, flag) for flag in rule.flags):
+                flagged.append(rule.effect)
     return gravest(flagged or plain) if flagged or plain else None
+
+
+def _has(words: Sequence[Word], flag: str) -> bool:
+    return any(word.role == "argument" for word in words) if flag == "*" else has_flag(words, flag)
 
 
 def _only_pretends(words: Sequence[Word], flags: Sequence[str]) -> bool:
@@ -114,7 +126,7 @@ def _verbs_in_plain(words: Sequence[Word], programs: Programs) -> list[Effect]:
     return [
         verb
         for text in plain
-        if _PLAIN.fullmatch(text) and not text.startswith("--no-")
+        if _PLAIN.fullmatch(text) and not text.startswith("--no-") and text not in programs.modes
         for verb in programs.verbs_in(text)
     ]
 

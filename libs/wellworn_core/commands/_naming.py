@@ -3,14 +3,22 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from wellworn_core.commands._calls import request
-from wellworn_core.commands._effects import effect_of, guessed_effect, has_flag, task_effect
+from wellworn_core.commands._effects import (
+    effect_of,
+    effect_of_code,
+    guessed_effect,
+    has_flag,
+    task_effect,
+)
 from wellworn_core.commands.model import Command, Effect, Word, gravest
 from wellworn_core.commands.programs import Program, Programs
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*([-:][a-z0-9]+)*")
-_TASK = re.compile(r"[\w:@][\w:./@-]*")
+_TASK = re.compile(r"(?!\d+$)[\w:@][\w:./@-]*")
+_FLAG = re.compile(r"--?[^\s-]|--$")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SYSTEM_FOLDER = re.compile(r"^(/usr(/local)?|/opt/homebrew)?/s?bin/|^\./(?=.*/)")
 _UNHEARD_OF = Program()
@@ -52,14 +60,14 @@ class _Line:
     """Gives words their roles from left to right, passing over flags and their values."""
 
     def __init__(self, words: Sequence[Word], program: Program) -> None:
-        self._valued = (*program.values, *program.method, *program.body)
-        self.done = [replace(words[0], role="name")]
+        self._valued = program.valued
+        self.done = [Word(words[0].value, words[0].source, "name")]
         self.rest = list(words[1:])
         self.path: tuple[str, ...] = ()
 
     def peek(self) -> str | None:
         """The next word that is neither a flag nor a flag's value."""
-        while self.rest and re.match(r"--?[^\s-]|--$", self.rest[0].value):
+        while self.rest and _FLAG.match(self.rest[0].value):
             flag = self.rest.pop(0)
             self.done.append(Word(flag.value, flag.source, "flag"))
             if self.rest and self._takes_value(flag.value):
@@ -67,12 +75,10 @@ class _Line:
                 self.done.append(Word(value.value, value.source, "value"))
         return self.rest[0].value if self.rest else None
 
-    def take(self, role: str) -> None:
+    def take(self, role: Literal["name", "argument"]) -> None:
         if self.peek() is not None:
             word = self.rest.pop(0)
-            self.done.append(
-                Word(word.value, word.source, "name" if role == "name" else "argument")
-            )
+            self.done.append(Word(word.value, word.source, role))
             if role == "name":
                 self.path += (word.value,)
 
@@ -111,8 +117,7 @@ class Namer:
         self._take_subcommands(line, program)
         path = " ".join(line.path)
         if path in program.api:
-            named = len(line.done)
-            target, effect = request(line.finish()[1 if not path else named - 1 :], program)
+            target, effect = request(line.finish(), program)
             command = _made(name, line, effect, stock=False)
             return replace(command, key=f"{command.key} {target}")
         if runs := self._runner(name, line, program):
@@ -124,12 +129,12 @@ class Namer:
             effect = gravest([effect, executed])
         edits = any(flag == "" or has_flag(line.done, flag) for flag in program.edits)
         effect = gravest([effect, "write"]) if edits else effect
-        return replace(_made(name, line, effect, stock=True), edits=edits)
+        return _made(name, line, effect, stock=True, edits=edits)
 
     @staticmethod
     def _is_own_script(name: str, program: Program) -> bool:
-        """`bin/test` and `scripts/install` only share a name with a system's program."""
-        return "/" in name and program.effect in ("look", "write") and not program.paths
+        """`bin/test` only shares its name with a system's program."""
+        return "/" in name and program.effect in ("look", "write") and not program.depth
 
     def _take_subcommands(self, line: _Line, program: Program) -> None:
         while (word := line.peek()) is not None:
@@ -151,20 +156,35 @@ class Namer:
         path = " ".join(line.path)
         if f"{path} *".strip() in program.runs:
             line.take("argument")
+        elif f"{path} --" in program.runs:
+            while line.peek() is not None and line.done[-1].value != "--":
+                line.take("argument")
         elif path not in program.runs:
             return None
         word = line.peek()
-        if word is None or (path in program.tasks and self.programs.named(word) is None):
+        if word is None or (path in program.tasks and not self._is_tool(word)):
             return None
-        own = [rule.effect for rule in program.rules if rule.path == line.path and not rule.flags]
+        own = [rule.effect for rule in program.rules.get(line.path, ()) if not rule.flags]
         return self._around(name, line, own)
+
+    def _is_tool(self, word: str) -> bool:
+        """`yarn jest` runs a tool, and `yarn test` or `yarn watch` a task."""
+        tool = self.programs.named(word)
+        return tool is not None and tool.wraps is None and tool.effect not in ("look", "write")
 
     def _around(self, name: str, line: _Line, own: Sequence[Effect] = ()) -> Command:
         """The command that the rest of the line is, with its runner before it."""
         _, bare = unwrapped(line.rest, self.programs)
         if not bare:
             return _made(name, line, gravest(own), stock=True)
+        if " " in bare[0].value:
+            script = self.effect_of_script(" ".join(word.value for word in bare))
+            return _made(name, line, gravest([script, *own]), stock=False)
+        # `pdm run test` means the project's own, not the shell's.
+        is_task = self.programs.leading_verb(bare[0].value) == "check" and bare[0].value.isalpha()
         inner = self.command(bare)
+        if is_task and inner.effect == "look":
+            inner = self._unheard_of(bare[0].value, bare)
         return replace(
             inner,
             key=" ".join([name, *line.path, inner.key]),
@@ -176,7 +196,8 @@ class Namer:
         word = line.peek()
         flags = [done.value for done in line.done if done.role == "flag"]
         if inline := next((flag for flag in flags if flag in program.inline), None):
-            command = _made(name, line, "unknown", stock=True)
+            code = (word.value for word in line.finish()[1:])
+            command = _made(name, line, effect_of_code(code, program, self.programs), stock=True)
             return replace(command, key=f"{name} {inline}")
         if word is None or word == "-" or (word,) in program.paths:
             return None
@@ -222,5 +243,6 @@ class Namer:
         return _made(name, line, guessed_effect(line.finish(), self.programs), stock=False)
 
 
-def _made(name: str, line: _Line, effect: Effect, *, stock: bool) -> Command:
-    return Command(" ".join([name, *line.path]), line.finish(), effect, "unknown", stock)
+def _made(name: str, line: _Line, effect: Effect, *, stock: bool, edits: bool = False) -> Command:
+    key = " ".join([name, *line.path])
+    return Command(key, line.finish(), effect, "unknown", stock, edits=edits)

@@ -1,9 +1,12 @@
 """The commands of a shell text, and what its exit status can say about each."""
 
 import posixpath
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
+from wellworn_core.commands._effects import effect_of_code
 from wellworn_core.commands._naming import Namer, shell_text, unwrapped
 from wellworn_core.commands._syntax import Block, Pipeline, Script, Simple, parse
 from wellworn_core.commands.model import Command, Effect, Word, gravest
@@ -11,10 +14,10 @@ from wellworn_core.commands.programs import Programs
 
 # Enough for a large project's history, which is parsed again each time that it is mined.
 CACHED_TEXTS = 32_768
+_HEAD_LINES = 10
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     """Where a command stands among the operators."""
 
     proved: bool = True
@@ -25,8 +28,8 @@ class Place:
     """Commands of one chain run only while those before them succeed."""
     gates: bool = True
     """The rest of its chain runs only if this succeeds."""
-    whole_end: bool = True
-    """The end of its output, where a verdict is, reaches the agent."""
+    lines_shown: int | None = None
+    """A filter cuts off the end, where a verdict is, of any output this long."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,9 +66,9 @@ class _Planner:
         for index, chain in enumerate(script):
             counts = index == len(script) - 1 or (self._errexit and len(chain) == 1)
             self._chains += 1
-            place = replace(outer, chain=outer.chain if len(script) == 1 else self._chains)
+            place = outer._replace(chain=outer.chain if len(script) == 1 else self._chains)
             if not counts or chain[-1].background:
-                place = replace(place, proved=False, decides=False)
+                place = place._replace(proved=False, decides=False)
             last_or = max((at for at, link in enumerate(chain) if link.after == "||"), default=-1)
             for at, pipeline in enumerate(chain):
                 if at > last_or:
@@ -73,34 +76,37 @@ class _Planner:
                 else:
                     decides = place.decides and at == last_or
                     self._pipeline(
-                        pipeline, replace(place, proved=False, decides=decides, gates=False)
+                        pipeline, place._replace(proved=False, decides=decides, gates=False)
                     )
 
     def _pipeline(self, pipeline: Pipeline, place: Place) -> None:
         for at, stage in enumerate(pipeline.stages):
-            later = pipeline.stages[at + 1 :]
             here = place
-            if later:
-                here = replace(
-                    place, whole_end=place.whole_end and all(map(self._keeps_end, later))
-                )
+            if later := pipeline.stages[at + 1 :]:
+                limits = (place.lines_shown, *map(self._lines_shown, later))
+                shown = min((limit for limit in limits if limit is not None), default=None)
+                here = place._replace(lines_shown=shown)
                 if not self._pipefail:
-                    here = replace(here, proved=False, decides=False, gates=False)
+                    here = here._replace(proved=False, decides=False, gates=False)
             if isinstance(stage, Block):
                 self._block(stage, here)
             else:
                 self._simple(stage, here, piped_into=at > 0)
 
-    def _keeps_end(self, stage: Simple | Block) -> bool:
-        if isinstance(stage, Block) or not stage.words:
-            return False
-        program = self._programs.named(stage.words[0].value)
-        return program is not None and program.keeps_end
+    def _lines_shown(self, stage: Simple | Block) -> int | None:
+        words = [word.value for word in stage.words] if isinstance(stage, Simple) else []
+        program = self._programs.named(words[0]) if words else None
+        if program is None or program.shows is None:
+            return 0
+        if program.shows == "end":
+            return None
+        count = re.fullmatch(r"(?:-n? ?(\d{1,9}))?", " ".join(words[1:]))
+        return int(count[1] or _HEAD_LINES) if count else 0
 
     def _block(self, block: Block, place: Place) -> None:
         before = self._folder, list(self._exported), self._errexit, self._pipefail
         if block.own_status:
-            place = replace(place, proved=False, gates=False)
+            place = place._replace(proved=False, gates=False)
         self.script(block.script, place)
         if block.own_folder:
             self._folder, self._exported, self._errexit, self._pipefail = before
@@ -112,39 +118,50 @@ class _Planner:
         if not words:
             return
         inner = shell_text(words, self._programs)
-        program = self._programs.named(words[0].value)
-        reads_script = (
-            program is not None
-            and program.kind == "shell"
-            and (all(word.value.startswith("-") for word in words[1:]))
-        )
-        if inner is None and reads_script:
+        if inner is None and self._reads_script(words):
             inner = simple.heredoc
         if inner is not None:
             exported, self._exported = self._exported, [*self._exported, *env]
             self._block(Block(parse(inner), own_folder=True), place)
             self._exported = exported
             return
-        command = self._namer.command(words)
-        is_filter = piped_into and (command.effect == "look" or command.key == "tee")
-        edits = command.edits or (simple.writes_file and command.effect == "look")
-        effect = gravest([command.effect, "write"]) if edits else command.effect
-        command = replace(
-            command,
-            words=(*(self._exported if effect != "look" else ()), *env, *command.words),
-            # Nothing shows what a script from a pipe does, or where it came from.
-            effect="network" if reads_script and piped_into else effect,
-            folder=self._folder,
+        named = self._namer.command(words)
+        is_filter = piped_into and (named.effect == "look" or named.key == "tee")
+        edits = named.edits or (simple.writes_file and named.effect == "look")
+        effects = [named.effect, *self._effects_of_input(simple, words, piped_into=piped_into)]
+        command = Command(
+            named.key,
+            (*(self._exported if named.effect != "look" else ()), *env, *named.words),
+            gravest([*effects, "write"] if edits else effects),
+            "unknown",
+            named.stock,
+            self._folder,
             edits=edits,
             fed=simple.fed or piped_into,
         )
         self.planned.append(Planned(command, place, self._changes_shell(words) or is_filter))
 
+    def _reads_script(self, words: list[Word]) -> bool:
+        program = self._programs.named(words[0].value)
+        is_shell = program is not None and program.kind == "shell"
+        return is_shell and all(word.value.startswith("-") for word in words[1:])
+
+    def _effects_of_input(
+        self, simple: Simple, words: list[Word], *, piped_into: bool
+    ) -> list[Effect]:
+        if piped_into and self._reads_script(words):
+            # Nothing shows what the script does, or where it came from.
+            return ["network"]
+        program = self._programs.named(words[0].value) if simple.heredoc else None
+        if simple.heredoc and program and program.kind in ("interpreter", "query"):
+            return [effect_of_code([simple.heredoc], program, self._programs)]
+        return []
+
     def _substitution(self, script: Script, place: Place, *, assigned: bool) -> None:
         start = len(self.planned)
         if not assigned:
-            place = replace(place, proved=False, decides=False, gates=False)
-        self._block(Block(script, own_folder=True), replace(place, whole_end=False))
+            place = place._replace(proved=False, decides=False, gates=False)
+        self._block(Block(script, own_folder=True), place._replace(lines_shown=0))
         self.planned[start:] = [p for p in self.planned[start:] if p.command.effect != "look"]
 
     def _changes_shell(self, words: list[Word]) -> bool:

@@ -23,6 +23,7 @@ _STATEMENTS = (
     *("command", "redirected_statement", "subshell", "compound_statement"),
     *("variable_assignment", "variable_assignments", *_SEQUENCES, *_BUILTINS, *_BLOCKS),
 )
+_MAY_SUBSTITUTE = re.compile(rb"[$<>]\(|`")
 _QUOTED_HEREDOC = re.compile(r"\$\(\s*cat\s*<<-?\s*['\"]?(\w+)['\"]?\n(.*)\n\s*\1\s*\)", re.DOTALL)
 # The grammar loses the rest of the line when a redirection follows a heredoc's marker.
 _MERGE_AFTER_HEREDOC = re.compile(r"(<<-?\s*['\"]?\w+['\"]?) +2>&1")
@@ -163,7 +164,7 @@ def _simple(node: Node) -> Simple:
 def _substitutions(node: Node) -> Iterator[Script]:
     if node.type in _SUBSTITUTIONS:
         yield _script(node)
-    else:
+    elif _MAY_SUBSTITUTE.search(node.text or b""):
         for child in node.named_children:
             yield from _substitutions(child)
 

@@ -35,6 +35,10 @@ def _any_of(patterns: Iterable[str]) -> re.Pattern[str]:
     return re.compile("|".join(f"(?:{p})" for p in patterns) or "(?!)", re.MULTILINE)
 
 
+def _subcommands(text: str) -> tuple[str, ...]:
+    return tuple(word for word in text.split() if word[0] not in "-*")
+
+
 class _Strict(Value):
     model_config = ConfigDict(extra="forbid")
 
@@ -43,7 +47,6 @@ class _Strict(Value):
 class Rule:
     """`branch -D`: the effect of a subcommand, when it has all of these flags."""
 
-    path: tuple[str, ...]
     flags: tuple[str, ...]
     effect: Effect
 
@@ -68,9 +71,10 @@ class Program(_Strict):
     runs: tuple[str, ...] = ()
     executes: tuple[str, ...] = ()
     wraps: int | None = Field(default=None, ge=0)
-    kind: Literal["shell", "interpreter", "silent", "query"] | None = None
+    kind: Literal["shell", "interpreter", "query"] | None = None
     inline: tuple[str, ...] = ()
-    keeps_end: bool = False
+    silent: bool = False
+    shows: Literal["start", "end"] | None = None
     api: tuple[str, ...] = ()
     method: tuple[str, ...] = ()
     body: tuple[str, ...] = ()
@@ -78,24 +82,26 @@ class Program(_Strict):
     failed: tuple[_Pattern, ...] = ()
 
     @cached_property
-    def rules(self) -> tuple[Rule, ...]:
-        return tuple(
-            Rule(
-                path=tuple(word for word in text.split() if not word.startswith("-")),
-                flags=tuple(word for word in text.split() if word.startswith("-")),
-                effect=effect,
-            )
-            for effect in get_args(Effect)
-            for text in getattr(self, effect, ())
-        )
+    def rules(self) -> dict[tuple[str, ...], list[Rule]]:
+        """By the subcommands that they are about."""
+        rules: dict[tuple[str, ...], list[Rule]] = {}
+        for effect in get_args(Effect):
+            for text in getattr(self, effect, ()):
+                flags = tuple(word for word in text.split() if word[0] in "-*")
+                rules.setdefault(_subcommands(text), []).append(Rule(flags, effect))
+        return rules
 
     @cached_property
     def paths(self) -> frozenset[tuple[str, ...]]:
         """Every run of subcommands that the entry names, and the beginnings of each."""
-        named = [rule.path for rule in self.rules]
-        for text in (*self.groups, *self.tasks, *self.runs, *self.api):
-            named.append(tuple(word for word in text.split() if word != "*"))
+        others = map(_subcommands, (*self.groups, *self.tasks, *self.runs, *self.api))
+        named = (*self.rules, *others)
         return frozenset(path[: end + 1] for path in named for end in range(len(path)))
+
+    @cached_property
+    def valued(self) -> frozenset[str]:
+        """The flags that take the next word."""
+        return frozenset((*self.values, *self.method, *self.body))
 
     @cached_property
     def failure(self) -> re.Pattern[str]:
@@ -104,6 +110,8 @@ class Program(_Strict):
 
 class _Table(_Strict):
     overrides: tuple[str, ...] = ()
+    modes: tuple[str, ...] = ()
+    quoting: tuple[str, ...] = ()
     identifiers: dict[str, str] = Field(default_factory=dict)
     verbs: dict[Effect, tuple[str, ...]] = Field(default_factory=dict)
     output: dict[Signal, tuple[_Pattern, ...]] = Field(default_factory=dict)
@@ -116,6 +124,8 @@ class Programs:
     def __init__(self, table: _Table) -> None:
         self._table = table
         self.overrides = frozenset(table.overrides)
+        self.modes = frozenset(table.modes)
+        self.quoting = frozenset(table.quoting)
         self.identifiers: Mapping[str, str] = table.identifiers
         self._programs = {
             **{name: entry for entry in table.programs.values() for name in entry.also},
@@ -146,6 +156,8 @@ class Programs:
         return cls(
             _Table(
                 overrides=table.overrides + added.overrides,
+                modes=table.modes + added.modes,
+                quoting=table.quoting + added.quoting,
                 identifiers=table.identifiers | added.identifiers,
                 verbs=_joined(kept, added.verbs),
                 output=_joined(table.output, added.output),
@@ -167,6 +179,11 @@ class Programs:
         """What each verb in a name such as `db:drop` or `publishToMaven` does, in order."""
         parts = (part.lower() for part in _NAME_PARTS.findall(name))
         return [self._verbs[part] for part in parts if part in self._verbs]
+
+    def leading_verb(self, name: str) -> Effect | None:
+        """What the first word of a name does: `list-logs` reads, and `put-logs` is not known to."""
+        first = _NAME_PARTS.search(name)
+        return self._verbs.get(first[0].lower()) if first else None
 
     def signal(self, name: Signal) -> re.Pattern[str]:
         return self._signals[name]

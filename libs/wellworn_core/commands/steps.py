@@ -1,6 +1,5 @@
 """The commands that a step ran."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 from wellworn_core.activity import Step
@@ -34,7 +33,7 @@ def _shell_commands(
     else:
         own = ["refused" if status == "refused" else "unknown" for _ in planned]
     return tuple(
-        replace(item.command, status=status)
+        Command(c.key, c.words, c.effect, status, c.stock, c.folder, c.edits, c.fed)
         for item, status in zip(planned, own, strict=True)
-        if not item.hidden
+        if not item.hidden and (c := item.command)
     )

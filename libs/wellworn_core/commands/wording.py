@@ -1,9 +1,10 @@
 """Commands and errors as they are told to an agent: general, short, and with nothing personal."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 
-from wellworn_core.commands._calls import with_known_names
+from wellworn_core.commands._calls import METHODS, with_known_names
 from wellworn_core.commands.model import Command, Word
 from wellworn_core.commands.programs import Programs
 from wellworn_core.commands.traits import form_of, traits, traits_by_word
@@ -39,25 +40,42 @@ def general_form(
 ) -> str:
     """What commands with one key have in common, with `<placeholders>` for what varies.
 
-    The traits in `shown` are kept even when there is one example, which shows nothing constant.
+    `shown` are the traits that the lesson is about. Other flags are then left out, as are all the
+    other inputs of an MCP call.
     """
     shared = frozenset.intersection(*map(traits, examples)) if len(examples) > 1 else frozenset()
     kept = {trait for trait in (*shared, *shown) if not is_personal(trait, accounts)}
-    model = min(examples, key=lambda command: (len(command.words), command.text))
-    url = _url_form(model, programs)
+    if examples[0].key.startswith("mcp__") or any(trait.startswith("-") for trait in shown):
+        flags = {trait.partition("=")[0] for trait in shown}
+        kept = {t for t in kept if not t.startswith("-") or t.partition("=")[0] in flags}
+    forms = Counter(_form(example, kept, shown, programs) for example in examples)
+    # Where examples differ in a placeholder, the vaguer one is true of them all.
+    best = max(sorted(forms), key=lambda form: (forms[form], form.count("<value>"), -len(form)))
+    return without_names(best, accounts)
+
+
+def _form(
+    command: Command, kept: Collection[str], shown: Collection[str], programs: Programs
+) -> str:
+    url = _url_form(command, programs)
     parts: list[str] = []
     has_flag = False
-    for word, own in traits_by_word(model):
+    for word, own in traits_by_word(command):
         if word.role == "name":
             parts.append(_name_form(word, own[0] in kept, programs))
         elif url and word.role == "argument" and "/" in word.value:
             parts.append(url)
+        elif url and word.value in METHODS:
+            parts.append(word.value)
         elif word.role == "argument" or (word.role == "value" and has_flag):
             parts.append(_value_form(word, own, kept, shown))
-        elif word.role != "value" and (has_flag := _is_kept(word, own, kept, model)):
-            parts.append(_setting_form(word, own, kept, shown))
-    parts = [part for at, part in enumerate(parts) if part[0] != "<" or parts[at - 1] != part]
-    return without_names(" ".join(parts), accounts)
+        elif word.role != "value":
+            # Without the flag that sets it, a request would have another method.
+            sets_method = bool(url) and _sets_method(word, command, programs)
+            if has_flag := sets_method or any(trait in kept for trait in own):
+                parts.append(_setting_form(word, own, kept, shown))
+    pairs = zip(["", *parts], parts, strict=False)
+    return " ".join(part for before, part in pairs if part != before or part[:1] != "<")
 
 
 def error_form(error: str, command: Command, keep: str | None = None) -> str:
@@ -78,8 +96,9 @@ def without_names(text: str, accounts: Collection[str]) -> str:
     )
 
 
-def _is_kept(word: Word, own: Sequence[str], kept: Collection[str], model: Command) -> bool:
-    return any(trait in kept for trait in own) or (word.value == "--" and bool(model.arguments))
+def _sets_method(word: Word, command: Command, programs: Programs) -> bool:
+    program = programs.named(command.key.partition(" ")[0])
+    return program is not None and word.flag in (*program.method, *program.body)
 
 
 def _name_form(word: Word, is_constant: bool, programs: Programs) -> str:

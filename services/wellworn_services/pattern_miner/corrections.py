@@ -1,14 +1,14 @@
 """Corrections: a word of a prompt turns up in a command that the agent had run without it."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
 import snowballstemmer
 
-from wellworn_core.activity import Prompt, Step
+from wellworn_core.activity import Step
 from wellworn_core.commands import Command, Programs, Word, commands_of
 from wellworn_core.commands.traits import form_of, traits, traits_by_word
 from wellworn_core.commands.wording import general_form, is_personal
@@ -24,7 +24,7 @@ _LEAST_SESSIONS = 2
 _MOST_WORDS = 60
 # An agent acts on a correction at once, after a look around at most.
 _ACTS_WITHIN = 8
-# A rule is kept up afterwards, while a detail of one request is not.
+# A rule is followed again later in most sessions, while a detail of one request is not.
 _LEAST_KEPT = 0.5
 _LONGEST_QUOTE = 120
 
@@ -34,7 +34,7 @@ _TOO_COMMON = re.compile(
     r"|off|on|one|only|out|set|that|the|then|this|to|too|true|use|was|when|with|without|yes|you",
     re.IGNORECASE,
 )
-_FEEDBACK = re.compile(r"the user said:\s*(.+)", re.DOTALL)
+_URL = re.compile(r"\w+://\S+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,8 +47,8 @@ class _Telling:
     after: Command
     in_session: bool
     """The agent had run it the other way in this very session."""
-    later: tuple[bool, ...]
-    """Whether each later run of the command in the session kept the change."""
+    kept: bool | None
+    """Whether the change was made again in the session, if the command was run again."""
 
 
 def find_corrections(
@@ -62,8 +62,13 @@ def find_corrections(
         for trait, telling in _tellings(events, habits, programs):
             tellings[telling.after.key, trait].setdefault(telling.event.session, telling)
     found = {correction.id: correction for correction in ask_first(sessions, accounts, programs)}
+    in_slot: Counter[tuple[str, str | None]] = Counter()
+    for (key, trait), told in tellings.items():
+        in_slot[key, _slot(trait)] += len(told)
     for (key, trait), told in sorted(tellings.items()):
-        if _is_rule(list(told.values())) and not is_personal(f"{key} {trait}", accounts):
+        rivals = 0 if _slot(trait) is None else in_slot[key, _slot(trait)] - len(told)
+        is_rule = _is_rule(trait, list(told.values()), rivals)
+        if is_rule and not is_personal(f"{key} {trait}", accounts):
             correction = _described(trait, list(told.values()), accounts, programs)
             found.setdefault(correction.id, correction)
     return tuple(sorted(found.values(), key=lambda c: (-c.sessions, c.id)))
@@ -88,8 +93,9 @@ def _tellings(
         if before is None or command.status == "refused":
             continue
         for trait in asked:
-            later = tuple(trait in traits(c) for _, c in runs[at + 1 :] if c.key == command.key)
-            yield trait, _Telling(event, said, before, command, last_event is not None, later)
+            later = [trait in traits(c) for _, c in runs[at + 1 :] if c.key == command.key]
+            kept = any(later) if later else None
+            yield trait, _Telling(event, said, before, command, last_event is not None, kept)
     habits.update(first)
 
 
@@ -115,18 +121,11 @@ def _heard(events: Sequence[Event]) -> dict[int, tuple[int, str]]:
             steps += what.subagent is None
             if steps <= _ACTS_WITHIN:
                 heard[event.place] = spoken_at, said
-        if text := _words_of(what):
+        elif what.text:
+            text = _URL.sub("", what.text) if len(what.text.split()) <= _MOST_WORDS else ""
             # Two prompts in a row are heard together.
-            text = text if len(text.split()) <= _MOST_WORDS else ""
             spoken_at, said, steps = event.place, text if steps else f"{said} {text}".strip(), 0
     return heard
-
-
-def _words_of(what: Prompt | Step) -> str:
-    if isinstance(what, Prompt):
-        return what.text
-    feedback = _FEEDBACK.search(what.output) if what.status == "refused" else None
-    return feedback[1] if feedback else ""
 
 
 def _asked_for(said: str, before: Command, after: Command, programs: Programs) -> Iterator[str]:
@@ -162,9 +161,29 @@ def _stems(text: str) -> frozenset[str]:
     return frozenset(snowballstemmer.stemmer("english").stemWords(words))
 
 
-def _is_rule(told: Sequence[_Telling]) -> bool:
-    later = [kept for telling in told for kept in telling.later]
-    return len(told) >= _LEAST_SESSIONS and sum(later) >= _LEAST_KEPT * len(later)
+def _is_rule(trait: str, told: Sequence[_Telling], rivals: int) -> bool:
+    """Whether it is a standing wish, and not a detail that each request gives anew.
+
+    `rivals` counts the times that people put another value in the same place.
+    """
+    if len(told) < _LEAST_SESSIONS or len(told) <= rivals:
+        return False
+    kept = [telling.kept for telling in told if telling.kept is not None]
+    if sum(kept) < _LEAST_KEPT * len(kept):
+        return False
+    name = _slot(trait)
+    earlier = {frozenset(t for t in traits(each.before) if _slot(t) == name) for each in told}
+    if name and len(earlier - {frozenset()}) > 1:
+        return False
+    values = [{t for t in traits(each.after) if t.startswith(f"{trait}=")} for each in told]
+    has_varying_value = any(values) and not set.intersection(*values)
+    return not has_varying_value or all(telling.in_session for telling in told)
+
+
+def _slot(trait: str) -> str | None:
+    """Where a value goes: `--env=` or `CI=`, and nothing for an argument. A flag is no value."""
+    name, equals, _ = trait.partition("=")
+    return name + equals if equals else None if trait.startswith("-") else ""
 
 
 def _described(

@@ -94,7 +94,7 @@ def _described(
     if remedy.kind == "path":
         failing, fix = cause, remedy.trait
     else:
-        failing = general_form(failures, accounts, programs, [cause])
+        failing = general_form(failures, accounts, programs, [cause] if cause else [])
         fix = general_form(fixes, accounts, programs, gained)
     if remedy.kind == "setup":
         fix = f"{fix} && {failing}"
@@ -129,6 +129,12 @@ def _replaced(remedy: Remedy, evidence: Sequence[Recovery]) -> str:
     return min((trait for trait in lost if equals and trait.startswith(f"{name}=")), default="")
 
 
+def _surely_ran(attempt: Attempt) -> bool:
+    """A check that was piped into a filter may have had its error filtered out."""
+    is_hidden = attempt.command.status == "unknown" and attempt.command.effect == "check"
+    return attempt.result == "red" or (attempt.result == "worked" and not is_hidden)
+
+
 def _weighed(pitfall: Pitfall, calls: Sequence[_Call]) -> Pitfall | None:
     """The pitfall with its figures, if it holds against every call that risked it."""
     prepared: set[str] = set()
@@ -139,7 +145,7 @@ def _weighed(pitfall: Pitfall, calls: Sequence[_Call]) -> Pitfall | None:
         elif call.event.session not in prepared and risks(call.attempt, pitfall):
             risked.append(call)
     failed = [call for call in risked if fails_alike(call.attempt, pitfall)]
-    worked = [call for call in risked if call.attempt.result in ("worked", "red")]
+    worked = [call for call in risked if _surely_ran(call.attempt)]
     if pitfall.sessions <= _LEAST_AGREEMENT * len({c.event.session for c in failed}) or not failed:
         return None
     last = failed[-1].event

@@ -97,12 +97,16 @@ def _dropped(failure: Attempt, fix: Attempt, *, flags_only: bool = False) -> str
 
 
 def _changes(failure: Attempt, fix: Attempt, *, edited: bool) -> Iterator[Recovery]:
-    if cause := _dropped(failure, fix):
+    cause = _dropped(failure, fix)
+    if cause.startswith("-") and "=" not in cause:
         yield _recovery(failure, fix, cause)
-    # After an edit, nothing shows that it was the changed call that helped.
-    elif not edited:
-        for trait in sorted(traits(fix.command) - traits(failure.command)):
-            yield _recovery(failure, fix, "", trait)
+    # After an edit, only the error can show that it was the changed call that helped.
+    elif cause or not edited:
+        gained = traits(fix.command) - traits(failure.command)
+        for trait in sorted(gained, key=lambda trait: ("<" in trait, -len(trait), trait)):
+            yield _recovery(failure, fix, cause, trait)
+        if cause and not gained:
+            yield _recovery(failure, fix, cause)
 
 
 def _setups(failure: Attempt, between: Sequence[Attempt]) -> Iterator[Recovery]:
@@ -127,7 +131,7 @@ def _stands_in(other: Command, failure: Attempt, programs: Programs) -> bool:
         urls = SequenceMatcher(None, own[-1].split("/"), others[-1].split("/"))
         return own[:-1] == others[:-1] and urls.ratio() >= _ALIKE_URLS
     if _is_alike(own[-1], others[-1]):
-        return True
+        return bool(other.arguments) or not failing.arguments
     operands = {argument for argument in failing.arguments if len(argument) > 2}
     if failure.result == "missing" and not operands and failing.effect == other.effect == "check":
         return own[0] == others[0] and not other.stock

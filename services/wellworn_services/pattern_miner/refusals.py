@@ -1,7 +1,7 @@
 """Commands that people refuse again and again, and that an agent should ask about first."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from wellworn_core.activity import Step
 from wellworn_core.commands import Command, Programs, commands_of
@@ -13,10 +13,12 @@ from wellworn_services.pattern_miner.timelines import Event
 
 # People also refuse a call just to get a word in, so twice is not yet a habit.
 _LEAST_SESSIONS = 3
-# For that reason the commonest commands collect refusals: about one session in ten has one.
+# For that reason the commonest commands collect refusals, in a small share of their uses.
 _LEAST_SHARE = 0.25
 # Allowed in this many sessions since the last refusal: people have changed their minds.
 _SESSIONS_TO_RETIRE = 5
+# An amended call comes at once, after a look at most.
+_AMENDED_WITHIN = 3
 
 
 def ask_first(
@@ -24,15 +26,17 @@ def ask_first(
 ) -> Iterator[Correction]:
     refused: dict[str, dict[str, tuple[Event, Command]]] = defaultdict(dict)
     allowed: dict[str, dict[str, Event]] = defaultdict(dict)
-    for event in (event for events in sessions for event in events):
-        if not isinstance(step := event.what, Step):
-            continue
-        commands = commands_of(step, programs)
-        if step.status == "refused" and (command := _objected_to(commands)):
-            refused[command.key][event.session] = event, command
-        elif step.status in ("ok", "failed"):
-            for command in commands:
-                allowed[command.key][event.session] = event
+    for events in sessions:
+        steps = [(event, event.what) for event in events if isinstance(event.what, Step)]
+        for at, (event, step) in enumerate(steps):
+            commands = commands_of(step, programs)
+            if step.status == "refused" and (command := _objected_to(commands)):
+                soon = (later for _, later in steps[at + 1 : at + 1 + _AMENDED_WITHIN])
+                if not _was_amended(command, soon, programs):
+                    refused[command.key][event.session] = event, command
+            elif step.status in ("ok", "failed"):
+                for command in commands:
+                    allowed[command.key][event.session] = event
     for key, refusals in refused.items():
         last = max((event for event, _ in refusals.values()), key=lambda event: event.when)
         since = sum(event.when > last.when for event in allowed[key].values())
@@ -49,6 +53,16 @@ def ask_first(
                 sessions=len(refusals),
                 last_seen=last.at,
             )
+
+
+def _was_amended(refused: Command, soon: Iterable[Step], programs: Programs) -> bool:
+    """Whether the objection was to how it was called: it was allowed with another flag."""
+    return any(
+        command.key == refused.key and set(command.flags) - set(refused.flags)
+        for step in soon
+        if step.status == "ok"
+        for command in commands_of(step, programs)
+    )
 
 
 def _objected_to(commands: Sequence[Command]) -> Command | None:
