@@ -13,6 +13,7 @@ from wellworn_services.invocation_recorder import handlers, store
 def build(settings: Settings) -> SqlService:
     service = SqlService(RECORDER, settings, Path(__file__).with_name("migrations"))
     service.on(events.ActivityObserved, handlers.record)
+    service.on(events.SkillRunConsolidated, handlers.consolidate)
     service.on(events.ActivityClosed, partial(handlers.close, settings))
     service.chore(Chore(partial(handlers.assemble_settled, settings), store.count_stale))
     service.answer(queries.CountRecords, handlers.count)

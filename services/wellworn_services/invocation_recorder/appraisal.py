@@ -26,22 +26,36 @@ _CATEGORY = re.compile(
 
 def appraised(invocation: Invocation, request: Prompt, run: Run, programs: Programs) -> Invocation:
     """The invocation with what its steps show, and with what a labelled source says of it."""
+    status = invocation.run.report.status if invocation.run and invocation.run.report else None
+    reported = status or run.outcome
+    outcome = Outcome(status=reported, basis="reported") if reported else None
+    return invocation.model_copy(
+        update={
+            **_skills(invocation, request, run),
+            "task": run.task,
+            "category": _category(invocation, request),
+            "complexity": _complexity(invocation),
+            "outcome": outcome or _inferred(invocation, programs),
+        }
+    )
+
+
+def _skills(invocation: Invocation, request: Prompt, run: Run) -> dict[str, object]:
+    if own := invocation.run:
+        return {
+            "skill": own.skill,
+            "chain": own.chain or (own.skill,),
+            "invoked_by": own.invoked_by,
+        }
     loaded = [skill for step in invocation.steps if (skill := _skill_loaded(step))]
     typed = request.text.split()[:1] if request.kind == "command" and invocation.steps else []
     asked = [run.skill] if run.skill else [name.lstrip("/") for name in typed]
     chain = tuple(dict.fromkeys(asked + loaded))
-    reported = Outcome(status=run.outcome, basis="reported") if run.outcome else None
-    return invocation.model_copy(
-        update={
-            "skill": chain[0] if chain else None,
-            "chain": chain,
-            "invoked_by": "user" if asked else "agent" if loaded else None,
-            "task": run.task,
-            "category": _category(invocation, request),
-            "complexity": _complexity(invocation),
-            "outcome": reported or _inferred(invocation, programs),
-        }
-    )
+    return {
+        "skill": chain[0] if chain else None,
+        "chain": chain,
+        "invoked_by": "user" if asked else "agent" if loaded else None,
+    }
 
 
 def _skill_loaded(step: Step) -> str | None:
@@ -69,7 +83,9 @@ def _complexity(invocation: Invocation) -> Complexity | None:
 
 
 def _inferred(invocation: Invocation, programs: Programs) -> Outcome:
-    """The person broke it off, or the last check, with no edit after it, passed or failed."""
+    """It was broken off, or the last check, with no edit after it, passed or failed."""
+    if invocation.run and invocation.run.end_reason == "error":
+        return Outcome(status="failure", basis="inferred")
     last = invocation.follow_ups[-1] if invocation.follow_ups else None
     if last and last.prompt.kind == "interrupt" and last.before_step == len(invocation.steps):
         return Outcome(status="failure", basis="inferred")

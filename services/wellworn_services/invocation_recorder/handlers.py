@@ -4,12 +4,14 @@ from datetime import timedelta
 
 import sqlalchemy as sa
 
+from wellworn_core.activity import Activity
 from wellworn_core.batching import batches
 from wellworn_core.events import (
     ActivityClosed,
     ActivityObserved,
     InvocationsClosed,
     InvocationsRecorded,
+    SkillRunConsolidated,
 )
 from wellworn_core.queries import CountRecords, ListInvocations
 from wellworn_core.replies import InvocationPage, Totals
@@ -33,6 +35,12 @@ def record(event: ActivityObserved, work: Work) -> None:
         if store.save_session(work.sql, event.user, activity):
             affected.add(activity.session.key)
         affected |= store.save_entries(work.sql, event.user, entries_of(activity))
+    store.mark_stale(work.sql, event.user, affected, tracing.current())
+
+
+def consolidate(event: SkillRunConsolidated, work: Work) -> None:
+    store.save_session(work.sql, event.user, Activity(session=event.run.session))
+    affected = store.save_skill_run(work.sql, event.user, event.revision, event.run)
     store.mark_stale(work.sql, event.user, affected, tracing.current())
 
 
@@ -69,7 +77,9 @@ def _assemble(settings: Settings, stale: store.Stale, work: Work) -> None:
         return
     with tracing.span("assemble", held.trace):
         known = programs.with_additions(programs.additions(settings))
-        invocations = assemble(held.session, held.prompts, held.steps, held.run, known)
+        invocations = assemble(
+            held.session, held.prompts, held.steps, held.run, known, held.skill_runs
+        )
         changed, gone = store.replace_invocations(work.sql, stale.user, stale.key, invocations)
         for batch in batches(changed):
             work.emit(

@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from wellworn_core.activity import Activity, Prompt, Run, Session, Step
 from wellworn_core.invocation import Invocation
 from wellworn_core.replies import InvocationPage, Totals
+from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import derived_id, now
 from wellworn_runtime.database import UtcTime, upsert
 from wellworn_services.invocation_recorder.entries import Claim, Entry
@@ -28,6 +29,17 @@ _sessions = sa.Table(
     sa.Column("revision", sa.Integer, nullable=False),
     sa.Column("stale_since", UtcTime, index=True),
     sa.Column("trace", sa.JSON),
+    sa.Index("sessions_by_revision", "user", "revision"),
+)
+_skill_runs = sa.Table(
+    "skill_runs",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("session", sa.Text, nullable=False, index=True),
+    sa.Column("loading_step", sa.Text, index=True),
+    sa.Column("body", sa.Text, nullable=False),
 )
 _entries = sa.Table(
     "entries",
@@ -67,6 +79,7 @@ class Contents:
     run: Run | None
     prompts: list[Prompt]
     steps: list[Step]
+    skill_runs: list[SkillRun]
     revision: int
     trace: dict[str, str]
 
@@ -118,6 +131,38 @@ def save_entries(sql: sa.Connection, user: str, entries: Sequence[Entry]) -> set
             > sa.tuple_(_entries.c.answered, _entries.c.session),
         )
         sql.execute(replace, list(rows.values()))
+        affected |= _rehome_skill_runs(sql, user, rows)
+    return affected
+
+
+def save_skill_run(sql: sa.Connection, user: str, revision: int, run: SkillRun) -> set[str]:
+    """Keep it unless a higher revision is stored. Return the sessions affected."""
+    step = Step(call_id=run.call_id, tool="load_skill").key("") if run.call_id else None
+    row = {"revision": revision, "body": run.model_dump_json()}
+    insert = upsert(sql, _skill_runs).values(
+        user=user, id=run.id, session=run.session.key, loading_step=step, **row
+    )
+    newer = insert.on_conflict_do_update(
+        index_elements=["user", "id"], set_=row, where=_skill_runs.c.revision < revision
+    )
+    affected = set(sql.scalars(newer.returning(_skill_runs.c.session)))
+    return affected | _rehome_skill_runs(sql, user, [step] if step else [])
+
+
+def _rehome_skill_runs(sql: sa.Connection, user: str, steps: Collection[str]) -> set[str]:
+    """A skill session belongs to the session that holds the call that loaded it."""
+    runs = _skill_runs.c
+    misplaced = sa.select(runs.id, runs.session, _entries.c.session).where(
+        runs.user == user,
+        runs.loading_step.in_(steps),
+        _entries.c.user == user,
+        _entries.c.id == runs.loading_step,
+        _entries.c.session != runs.session,
+    )
+    affected: set[str] = set()
+    for run, old, new in sql.execute(misplaced).all():
+        sql.execute(_skill_runs.update().where(runs.user == user, runs.id == run), {"session": new})
+        affected |= {old, new}
     return affected
 
 
@@ -142,21 +187,29 @@ def count_stale(sql: sa.Connection) -> int:
 
 def take(sql: sa.Connection, user: str, key: str) -> Contents | None:
     """Start a stale session's next revision. None if another replica just did."""
+    # Counted over all the user's sessions, since an invocation can move from one to another.
+    latest = sql.scalar(
+        sa.select(sa.func.max(_sessions.c.revision)).where(_sessions.c.user == user)
+    )
     row = sql.execute(
         _sessions.update()
         .where(_is(user, key), _sessions.c.stale_since.is_not(None))
-        .values(stale_since=None, revision=_sessions.c.revision + 1)
+        .values(stale_since=None, revision=(latest or 0) + 1)
         .returning(_sessions)
     ).first()
     if row is None:
         return None
     owned = sa.select(_entries.c.kind, _entries.c.body)
     entries = sql.execute(owned.where(_entries.c.user == user, _entries.c.session == key)).all()
+    runs = sa.select(_skill_runs.c.body).where(
+        _skill_runs.c.user == user, _skill_runs.c.session == key
+    )
     return Contents(
         session=Session.model_validate_json(row.body),
         run=Run.model_validate_json(row.run) if row.run else None,
         prompts=[Prompt.model_validate_json(e.body) for e in entries if e.kind == "prompt"],
         steps=[Step.model_validate_json(e.body) for e in entries if e.kind == "step"],
+        skill_runs=[SkillRun.model_validate_json(body) for body in sql.scalars(runs)],
         revision=row.revision,
         trace=row.trace or {},
     )
@@ -177,7 +230,9 @@ def replace_invocations(
             changed.append((invocation, len(body.encode())))
             rows.append({"id": invocation.id, "digest": digest, "body": body})
     outdated = [*digests, *(row["id"] for row in rows)]
-    sql.execute(_invocations.delete().where(mine, _invocations.c.id.in_(outdated)))
+    sql.execute(
+        _invocations.delete().where(_invocations.c.user == user, _invocations.c.id.in_(outdated))
+    )
     if rows:
         sql.execute(_invocations.insert().values(user=user, session=key), rows)
     return changed, sorted(digests)

@@ -2,7 +2,7 @@ from uuid import UUID
 
 import pytest
 
-from tests.builders import bash, say, session, timeline
+from tests.builders import START, bash, say, session, timeline
 from tests.bus import eventually
 from wellworn_core.activity import Activity, Project
 from wellworn_core.catalogue import INVOCATIONS
@@ -11,9 +11,11 @@ from wellworn_core.events import (
     ActivityObserved,
     InvocationsClosed,
     InvocationsRecorded,
+    SkillRunConsolidated,
 )
 from wellworn_core.queries import CountRecords, ListInvocations
 from wellworn_core.replies import Totals
+from wellworn_core.skill_run import Report, SkillRun
 from wellworn_services.invocation_recorder import app
 
 PROMPTS, STEPS = timeline(
@@ -107,3 +109,24 @@ async def test_the_export_pages_through_one_users_invocations(record, bus):
     assert sorted(first.invocations + second.invocations, key=lambda each: each.order) == stored
     assert second.next is None
     assert (await bus.ask(ListInvocations(user="other"))).invocations == ()
+
+
+async def test_a_skill_run_joins_the_session_of_its_loading_call_when_that_arrives(record, bus):
+    run = SkillRun(
+        id="r",
+        skill="debugger",
+        version="1.0.0",
+        session=session("as the agent called it"),
+        call_id="c1",
+        started_at=START,
+    )
+    reported = run.model_copy(update={"report": Report(status="success")})
+    for revision, snapshot in ((2, reported), (1, run)):
+        await bus.publish(SkillRunConsolidated(user="u", revision=revision, run=snapshot))
+    [alone] = await record()
+    assert (alone.steps, alone.outcome.status) == ((), "success")
+    joined, _ = await record(WHOLE)
+    assert (joined.id, joined.session.id, joined.steps) == (alone.id, "s1", STEPS[:1])
+    events = await bus.stored(INVOCATIONS, InvocationsRecorded)
+    about_it = [e for e in events if alone.id in (*e.withdrawn, *(i.id for i in e.invocations))]
+    assert joined in max(about_it, key=lambda event: event.revision).invocations

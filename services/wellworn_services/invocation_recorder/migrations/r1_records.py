@@ -1,4 +1,4 @@
-"""Sessions, their prompts and steps, and the invocations assembled from them."""
+"""Sessions, their prompts, steps and skill sessions, and the invocations assembled from them."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -18,6 +18,16 @@ def upgrade() -> None:
         sa.Column("revision", sa.Integer, nullable=False),
         sa.Column("stale_since", sa.DateTime, index=True),
         sa.Column("trace", sa.JSON),
+    )
+    op.create_index("sessions_by_revision", "sessions", ["user", "revision"])
+    op.create_table(
+        "skill_runs",
+        sa.Column("user", sa.Text, primary_key=True),
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("session", sa.Text, nullable=False, index=True),
+        sa.Column("loading_step", sa.Text, index=True),
+        sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(
         "entries",
