@@ -10,12 +10,21 @@ from pydantic import ValidationError
 
 from wellworn.home import Home
 from wellworn.server import Server, started_server
-from wellworn_core.activity import Activity, Project
-from wellworn_core.api import Accepted, ActivityUpload, GuidanceUpload, Problem, Status
+from wellworn_core.activity import Activity, Project, Surface
+from wellworn_core.api import (
+    Accepted,
+    ActivityUpload,
+    GuidanceUpload,
+    IssuedToken,
+    Problem,
+    Status,
+    TokenRequest,
+)
 from wellworn_core.errors import Unavailable, WellwornError, error_for
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
+from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_core.values import Value
 
@@ -63,6 +72,25 @@ class Client:
 
     def skill(self, name: str) -> Skill:
         return self.call("GET", f"/v1/skills/{quote(name, safe='')}", Skill)
+
+    def add_skill(self, skill: AddedSkill) -> Skill:
+        return self.call("POST", "/v1/skills", Skill, skill)
+
+    def manifest(self, project: Project | None = None) -> Manifest:
+        return self.call("POST", "/v1/manifest", Manifest, project)
+
+    def served(self, name: str, surface: Surface = "terminal") -> ServedSkill:
+        return self.call("GET", f"/v1/served/{quote(name, safe='')}?surface={surface}", ServedSkill)
+
+    def resource(self, name: str, path: str) -> Resource:
+        address = f"/v1/served/{quote(name, safe='')}/resource?path={quote(path, safe='')}"
+        return self.call("GET", address, Resource)
+
+    def advise(self, occasion: Occasion) -> Advice:
+        return self.call("POST", "/v1/advice", Advice, occasion)
+
+    def create_token(self, request: TokenRequest) -> IssuedToken:
+        return self.call("POST", "/v1/tokens", IssuedToken, request)
 
     def lessons(self) -> tuple[ProjectLessons, ...]:
         return self.call("GET", "/v1/lessons", Lessons).projects

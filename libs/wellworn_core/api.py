@@ -1,5 +1,7 @@
 """The bodies of the HTTP API that are not a service's reply."""
 
+from pydantic import Field
+
 from wellworn_core.activity import Activity, Project
 from wellworn_core.guidance import Guidance
 from wellworn_core.replies import Health, Totals
@@ -10,6 +12,23 @@ class ActivityUpload(Value):
     parts: tuple[Activity, ...] = ()
     closed: bool = False
     """This is all for now: record it and mine it without waiting for more."""
+
+
+class Intake(ActivityUpload):
+    """An upload over NATS, where there is no header for the user's token."""
+
+    token: str = Field(repr=False)
+
+
+class TokenRequest(Value):
+    user: str = Field(pattern=r"^\w[\w.@+-]{0,63}$")
+    """Created with their first token."""
+
+
+class IssuedToken(Value):
+    user: str
+    token: str = Field(repr=False)
+    """Shown this once: only its hash is stored."""
 
 
 class GuidanceUpload(Value):

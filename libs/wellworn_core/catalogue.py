@@ -10,7 +10,12 @@ GATEWAY = "gateway"
 RECORDER = "invocation-recorder"
 MINER = "pattern-miner"
 REFINER = "refiner"
+SYNC = "cross-surface-sync"
+SESSION_STATE = "session-state"
 SERVICES = (GATEWAY, RECORDER, MINER, REFINER)
+
+INTAKE = "wellworn.intake.gateway"
+"""Where a back end sends an `api.Intake`, as a request. The reply says that it is stored."""
 
 
 @dataclass(frozen=True)

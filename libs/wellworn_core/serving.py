@@ -1,11 +1,12 @@
 """Skills and advice on their way to an agent, and skills on their way in."""
 
+import hashlib
 from typing import Literal
 
 from pydantic import Field
 
 from wellworn_core.activity import Project, Step, Surface
-from wellworn_core.skills import Origin
+from wellworn_core.skills import Origin, Skill
 from wellworn_core.values import Name, Value
 
 
@@ -28,6 +29,16 @@ class ListedSkill(Value):
     origin: Origin
     sha256: str
     """Of its SKILL.md."""
+
+    @staticmethod
+    def of(skill: Skill) -> "ListedSkill":
+        return ListedSkill(
+            name=skill.name,
+            description=skill.description,
+            version=skill.version,
+            origin=skill.origin,
+            sha256=hashlib.sha256(skill.text.encode()).hexdigest(),
+        )
 
 
 class Manifest(Value):

@@ -18,6 +18,7 @@ _COMMANDS = {
     "down": ("stack:down", "Stop the local stack."),
     "status": ("status:status", "Show health, backlog and totals."),
     "wait": ("status:wait", "Return when all accepted work is done."),
+    "token": ("tokens:commands", "Give other users access to this server."),
     "serve": ("stack:serve", "Run one service in the foreground."),
 }
 

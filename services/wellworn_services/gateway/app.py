@@ -1,10 +1,11 @@
 """Wiring."""
 
+from functools import partial
 from pathlib import Path
 
-from wellworn_core.catalogue import GATEWAY
+from wellworn_core.catalogue import GATEWAY, INTAKE
 from wellworn_runtime.sql_service import SqlService
-from wellworn_services.gateway import store, web
+from wellworn_services.gateway import intake, store, web
 from wellworn_services.gateway.callers import Callers
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -13,7 +14,9 @@ def build(settings: GatewaySettings) -> SqlService:
     service = SqlService(GATEWAY, settings, Path(__file__).with_name("migrations"))
     token = settings.owner_token.get_secret_value()
     service.at_start(lambda work: store.set_owner_token(work.sql, token))
-    app = web.application(service.bus, Callers(service.store, settings.activity_file), settings)
+    callers = Callers(service.store, settings.activity_file)
+    service.bus.answer(INTAKE, partial(intake.from_back_end, service.bus, callers))
+    app = web.application(service.bus, callers, settings)
     service.attach(lambda: web.serving(app, settings))
     return service
 

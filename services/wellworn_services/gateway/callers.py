@@ -29,6 +29,12 @@ class Callers:
             )
         return user
 
+    def issue_token(self, asker: User, name: str) -> str:
+        if not asker.admin:
+            raise NotAllowed("Only an admin can create a token. Ask the server's owner for one.")
+        with self.users.write() as work:
+            return store.issue_token(work.sql, name)
+
     def note_use(self) -> None:
         if self.activity_file:
             with suppress(OSError):

@@ -17,13 +17,19 @@ async def _bus(request: Request) -> Bus:
     return bus
 
 
-async def _observer(request: Request, bearer: _Bearer) -> User:
+async def _callers(request: Request) -> Callers:
     callers: Callers = request.app.state.callers
+    return callers
+
+
+TheCallers = Annotated[Callers, Depends(_callers)]
+
+
+async def _observer(callers: TheCallers, bearer: _Bearer) -> User:
     return await callers.identify(bearer.credentials if bearer else None)
 
 
-async def _caller(request: Request, user: Annotated[User, Depends(_observer)]) -> User:
-    callers: Callers = request.app.state.callers
+async def _caller(callers: TheCallers, user: Annotated[User, Depends(_observer)]) -> User:
     callers.note_use()
     return user
 

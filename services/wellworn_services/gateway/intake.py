@@ -1,20 +1,61 @@
 """The checks that all input passes before it reaches the bus, whatever the client already did."""
 
-from collections.abc import Iterable, Iterator
+import asyncio
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+from pydantic import ValidationError
 
 from wellworn_core.activity import Activity, Prompt, Step
-from wellworn_core.api import ActivityUpload, GuidanceUpload
+from wellworn_core.api import Accepted, ActivityUpload, GuidanceUpload, Intake
 from wellworn_core.batching import batches
+from wellworn_core.errors import BadInput
 from wellworn_core.events import ActivityClosed, ActivityObserved, GuidanceRead
 from wellworn_core.messages import Event
 from wellworn_core.redaction import redact
+from wellworn_core.serving import AddedSkill, Occasion
 from wellworn_core.trimming import kept_input, kept_output, kept_prompt
+from wellworn_runtime.bus import Bus
+from wellworn_services.gateway.callers import Callers
 
 # About what a part's session and run add to its entries.
 _PART_OVERHEAD_BYTES = 300
+_MOST_PROBLEMS_NAMED = 5
 
 
-def activity_events(user: str, upload: ActivityUpload) -> list[Event]:
+async def accept(bus: Bus, user: str, upload: ActivityUpload) -> Accepted:
+    for event in await asyncio.to_thread(_activity_events, user, upload):
+        await bus.publish(event)
+    return Accepted()
+
+
+async def from_back_end(bus: Bus, callers: Callers, body: bytes) -> Accepted:
+    try:
+        upload = Intake.model_validate_json(body)
+    except ValidationError as error:
+        raise BadInput(problems(error.errors())) from None
+    user = await callers.identify(upload.token)
+    callers.note_use()
+    return await accept(bus, user.key, upload)
+
+
+def problems(errors: Sequence[Mapping[str, Any]]) -> str:
+    """Where input is invalid, and why. Its values, which may be secret, are left out."""
+    named = errors[:_MOST_PROBLEMS_NAMED]
+    return "; ".join(f"{'.'.join(map(str, e['loc'])) or 'body'}: {e['msg']}" for e in named)
+
+
+def checked_occasion(occasion: Occasion) -> Occasion:
+    step = occasion.step and _kept_step(occasion.step)
+    return occasion.model_copy(update={"prompt": kept_prompt(occasion.prompt), "step": step})
+
+
+def checked_skill(skill: AddedSkill) -> AddedSkill:
+    resources = {path: redact(text) for path, text in skill.resources.items()}
+    return skill.model_copy(update={"text": redact(skill.text), "resources": resources})
+
+
+def _activity_events(user: str, upload: ActivityUpload) -> list[Event]:
     """The upload, redacted and trimmed, in events that each fit in a message."""
     parts = (part for activity in upload.parts for part in _parts(activity))
     events: list[Event] = [ActivityObserved(user=user, parts=batch) for batch in batches(parts)]

@@ -6,14 +6,23 @@ from typing import Annotated
 from fastapi import APIRouter, Query
 
 from wellworn_core import queries
-from wellworn_core.api import Accepted, ActivityUpload, GuidanceUpload, Status
+from wellworn_core.activity import Project, Surface
+from wellworn_core.api import (
+    Accepted,
+    ActivityUpload,
+    GuidanceUpload,
+    IssuedToken,
+    Status,
+    TokenRequest,
+)
 from wellworn_core.catalogue import RECORDER
 from wellworn_core.errors import Unavailable
 from wellworn_core.replies import Health, InvocationPage, Lessons, Skills
+from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_runtime.health import survey
 from wellworn_services.gateway import intake
-from wellworn_services.gateway.dependencies import Caller, Observer, TheBus
+from wellworn_services.gateway.dependencies import Caller, Observer, TheBus, TheCallers
 
 router = APIRouter()
 
@@ -49,9 +58,7 @@ async def status(bus: TheBus, user: Observer) -> Status:
 @router.post("/v1/activity", status_code=202)
 async def record(upload: ActivityUpload, bus: TheBus, user: Caller) -> Accepted:
     """Record prompts and steps. Sending them again changes nothing."""
-    for event in await asyncio.to_thread(intake.activity_events, user.key, upload):
-        await bus.publish(event)
-    return Accepted()
+    return await intake.accept(bus, user.key, upload)
 
 
 @router.put("/v1/guidance", status_code=202)
@@ -85,3 +92,44 @@ async def skills(bus: TheBus, user: Caller) -> Skills:
 async def skill(name: str, bus: TheBus, user: Caller) -> Skill:
     """One skill, with its text and evidence."""
     return await bus.ask(queries.GetSkill(user=user.key, name=name))
+
+
+@router.post("/v1/skills")
+async def add_skill(added: AddedSkill, bus: TheBus, user: Caller) -> Skill:
+    """Put an existing skill under management. Adding it again changes nothing."""
+    checked = await asyncio.to_thread(intake.checked_skill, added)
+    return await bus.ask(queries.AddSkill(user=user.key, skill=checked))
+
+
+@router.post("/v1/manifest")
+async def manifest(bus: TheBus, user: Caller, project: Project | None = None) -> Manifest:
+    """The skills to offer in a project, with their hashes."""
+    return await bus.ask(queries.GetManifest(user=user.key, project=project))
+
+
+@router.get("/v1/served/{name}")
+async def served(
+    name: str, bus: TheBus, user: Caller, surface: Surface = "terminal", version: str | None = None
+) -> ServedSkill:
+    """A deployed skill, rendered for a surface."""
+    query = queries.ServeSkill(user=user.key, name=name, surface=surface, version=version)
+    return await bus.ask(query)
+
+
+@router.get("/v1/served/{name}/resource")
+async def resource(name: str, path: str, bus: TheBus, user: Caller) -> Resource:
+    """One of the files that came with a skill."""
+    return await bus.ask(queries.ReadResource(user=user.key, name=name, path=path))
+
+
+@router.post("/v1/advice")
+async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
+    """What to tell an agent now. Usually nothing."""
+    return await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
+
+
+@router.post("/v1/tokens", status_code=201)
+async def create_token(request: TokenRequest, callers: TheCallers, user: Caller) -> IssuedToken:
+    """For admins."""
+    token = await asyncio.to_thread(callers.issue_token, user, request.user)
+    return IssuedToken(user=request.user, token=token)

@@ -43,6 +43,12 @@ def set_owner_token(sql: sa.Connection, token: str) -> None:
     _add_token(sql, _OWNER, token, from_settings=True)
 
 
+def issue_token(sql: sa.Connection, name: str) -> str:
+    token = f"wwt_{secrets.token_urlsafe(32)}"
+    _add_token(sql, name, token, from_settings=False)
+    return token
+
+
 def user_with(sql: sa.Connection, token: str) -> User | None:
     holder = _users.join(_tokens, _tokens.c.user == _users.c.key)
     query = sa.select(_users).select_from(holder).where(_tokens.c.digest == _digest(token))

@@ -17,7 +17,7 @@ from wellworn_core.api import Problem
 from wellworn_core.errors import BadInput, NotAllowed, NotFound, Unavailable, WellwornError
 from wellworn_runtime import tracing
 from wellworn_runtime.bus import Bus
-from wellworn_services.gateway import routes
+from wellworn_services.gateway import intake, routes
 from wellworn_services.gateway.callers import Callers, UnknownCaller
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -28,7 +28,6 @@ _STATUS = (
     (BadInput, 400),
     (Unavailable, 503),
 )
-_MOST_PROBLEMS_NAMED = 5
 
 
 def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAPI:
@@ -94,10 +93,7 @@ class _Envelope:
 async def _problem(_: Request, error: Exception) -> Response:
     code, status, message = BadInput.code, 422, str(error)
     if isinstance(error, RequestValidationError):
-        message = "; ".join(
-            f"{'.'.join(map(str, each['loc']))}: {each['msg']}"
-            for each in error.errors()[:_MOST_PROBLEMS_NAMED]
-        )
+        message = intake.problems(error.errors())
     elif isinstance(error, HTTPException):
         status, message = error.status_code, error.detail
     elif isinstance(error, WellwornError):

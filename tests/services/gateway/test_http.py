@@ -5,8 +5,9 @@ import pytest
 
 from tests.builders import bash, say, session
 from wellworn_core.activity import Activity, Step
-from wellworn_core.api import ActivityUpload
-from wellworn_core.catalogue import ACTIVITY
+from wellworn_core.api import ActivityUpload, Intake
+from wellworn_core.catalogue import ACTIVITY, INTAKE
+from wellworn_core.errors import BadInput, NotAllowed
 from wellworn_core.events import ActivityClosed, ActivityObserved
 from wellworn_services.gateway import app
 from wellworn_services.gateway.settings import GatewaySettings
@@ -111,3 +112,30 @@ async def test_a_callers_trace_reaches_the_event(http, bus):
     await http.post("/v1/activity", content=upload(bash("make")), headers=headers)
     [event] = await bus.stored(ACTIVITY, ActivityObserved)
     assert trace in event.trace["traceparent"]
+
+
+async def test_only_an_admin_creates_tokens_and_each_user_has_a_key_of_their_own(http, bus):
+    issued = (await http.post("/v1/tokens", json={"user": "second"})).json()
+    await http.post("/v1/activity", json={"closed": True})
+    http.headers["Authorization"] = f"Bearer {issued['token']}"
+    await http.post("/v1/activity", json={"closed": True})
+    assert len({event.user for event in await bus.stored(ACTIVITY, ActivityClosed)}) == 2
+    assert (await http.post("/v1/tokens", json={"user": "owner"})).status_code == 403
+
+
+async def test_the_intake_subject_has_the_same_checks_as_http(http, bus):
+    key = "ghp_" + "aB3x" * 9
+    parts = (Activity(session=session(), steps=(bash(f"login {key}"),)),)
+
+    def send(token):
+        return bus.request(INTAKE, Intake(token=token, parts=parts).model_dump_json().encode(), 9)
+
+    with pytest.raises(NotAllowed):
+        await send("not a token")
+    with pytest.raises(BadInput, match="token: Field required"):
+        await bus.request(INTAKE, b"{}", 9)
+    await send(TOKEN)
+    [message] = await bus.stored(ACTIVITY)
+    assert b"login" in message.data
+    assert key.encode() not in message.data
+    assert TOKEN.encode() not in message.data
