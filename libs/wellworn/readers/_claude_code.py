@@ -38,13 +38,11 @@ class ClaudeCodeReader:
         if kind == "progress":
             data = record.child("data")
             if "message" in data:
-                inner = data.child("message")
                 subagent = data.name("agentId") or record.name("parentToolUseID") or "subagent"
-                self._turn(self._conversation(record), inner, subagent)
+                self._turn(record, data.child("message"), subagent)
         elif kind in _TURNS:
             aside = record.flag("isSidechain")
-            subagent = (record.name("agentId") or "subagent") if aside else ""
-            self._turn(self._conversation(record), record, subagent)
+            self._turn(record, record, (record.name("agentId") or "subagent") if aside else "")
 
     def _conversation(self, record: Fields) -> Conversation:
         self._session = record.name("sessionId") or self._session
@@ -58,30 +56,36 @@ class ClaudeCodeReader:
         conversation.set_time(record.get("timestamp"))
         return conversation
 
-    def _turn(self, conversation: Conversation, record: Fields, subagent: str) -> None:
-        kind, uuid = record.word("type"), record.name("uuid")
-        if kind == "attachment":
-            if not subagent:
-                _queued(conversation, record.child("attachment"), uuid)
+    def _turn(self, record: Fields, turn: Fields, subagent: str) -> None:
+        """`turn` is the record itself, or the subagent's record that it carries."""
+        kind, message = turn.word("type"), turn.child("message")
+        content = [turn.raw] if kind.startswith("tool") else message.get("content")
+        blocks = [] if isinstance(content, str) else map(Fields, _listed(content))
+        tools = [block for block in blocks if block.word("type") in ("tooluse", "toolresult")]
+        if kind == "assistant" and not tools:
             return
-        message = record.child("message")
-        content = message.get("content")
-        blocks = message.children("content") if not isinstance(content, str) else []
-        answered = False
-        for index, block in enumerate([record] if kind.startswith("tool") else blocks):
-            block_kind = block.word("type")
-            if block_kind == "tooluse":
-                given_id = block.name("id")
-                if not uuid or conversation.is_new(hash((subagent, uuid, given_id or index))):
-                    conversation.call(given_id, block.name("name"), block.get("input"), subagent)
-            elif block_kind == "toolresult":
-                answered = True
-                output = text_of(block.get("content", "output"))
-                conversation.result(
-                    block.name("tool_use_id"), _status(block, output), output, subagent
+        conversation, uuid = self._conversation(record), turn.name("uuid")
+        for index, block in enumerate(tools):
+            if block.word("type") == "toolresult":
+                output, given_id = (
+                    text_of(block.get("content", "output")),
+                    block.name("tool_use_id"),
                 )
-        if kind == "user" and not answered and not subagent and _is_from_person(record):
+                conversation.result(given_id, _status(block, output), output, subagent)
+                continue
+            given_id = block.name("id")
+            if not uuid or conversation.is_new(hash((subagent, uuid, given_id or index))):
+                conversation.call(given_id, block.name("name"), block.get("input"), subagent)
+        if tools or subagent:
+            return
+        if kind == "attachment":
+            _queued(conversation, turn.child("attachment"), uuid)
+        elif kind == "user" and _is_from_person(turn):
             conversation.message(text_of(content), uuid)
+
+
+def _listed(content: object) -> list[object]:
+    return content if isinstance(content, list) else [content]
 
 
 def _status(result: Fields, output: str) -> Status:
