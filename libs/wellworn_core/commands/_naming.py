@@ -17,7 +17,7 @@ from wellworn_core.commands.model import Command, Effect, Word, gravest
 from wellworn_core.commands.programs import Program, Programs
 
 _SUBCOMMAND = re.compile(r"[a-z][a-z0-9]*([-:][a-z0-9]+)*")
-_TASK = re.compile(r"(?!\d+$)[\w:@][\w:./@-]*")
+_TASK = re.compile(r"[\w:@.][\w:./@-]*")
 _FLAG = re.compile(r"--?[^\s-]|--$")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SYSTEM_FOLDER = re.compile(r"^(/usr(/local)?|/opt/homebrew)?/s?bin/|^\./(?=.*/)")
@@ -209,7 +209,7 @@ class Namer:
     def _task(self, name: str, line: _Line, program: Program) -> Command:
         runner = line.path
         while (word := line.peek()) is not None and line.done[-1].value != "--":
-            if _ASSIGNMENT.match(word):
+            if _ASSIGNMENT.match(word) or word.isdigit():
                 line.take("argument")
             elif _TASK.fullmatch(word) and (program.many_tasks or line.path == runner):
                 line.take("name")
@@ -245,4 +245,4 @@ class Namer:
 
 def _made(name: str, line: _Line, effect: Effect, *, stock: bool, edits: bool = False) -> Command:
     key = " ".join([name, *line.path])
-    return Command(key, line.finish(), effect, "unknown", stock, edits=edits)
+    return Command(key or "''", line.finish(), effect, "unknown", stock, edits=edits)

@@ -85,7 +85,14 @@ class _Reading:
         if "failed" in self._known[:at]:
             return
         if self._programs.signal("failed").search(self._output):
-            self._known[at] = "failed"
+            # Any program can say "error", but only a check finds fault with the code.
+            speakers = [other for other in self._open if not self._is_quiet(other)]
+            if (
+                speakers == [at]
+                or self._programs.signal("red").search(self._output)
+                or self._named_in_failure([at])
+            ):
+                self._known[at] = "failed"
         elif self._shows_end(at) and self._programs.signal("passed").search(self._output):
             self._known[at] = "ok"
 
@@ -151,6 +158,9 @@ class _Reading:
             return False
         words = (word.value for word in item.command.words if word.role in ("name", "flag"))
         return item.command.effect == "look" or not self._programs.quoting.isdisjoint(words)
+
+    def _is_quiet(self, at: int) -> bool:
+        return self._planned[at].hidden or self._is_silent(self._planned[at])
 
     def _is_silent(self, item: Planned) -> bool:
         program = self._program(item.command)

@@ -1,7 +1,7 @@
 """Shell text as simple commands and the operators between them. It knows no program."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import tree_sitter_bash
@@ -153,8 +153,8 @@ def _simple(node: Node) -> Simple:
         name, *rest = node.children
         return Simple((_word(name), *(_word(part) for part in rest if part.is_named)), substituted)
     parts = node.named_children
-    words = (_word(part) for part in parts if not part.type.endswith(("_redirect", "comment")))
-    simple = Simple(tuple(words), substituted)
+    words = _words(part for part in parts if not part.type.endswith(("_redirect", "comment")))
+    simple = Simple(words, substituted)
     for part in parts:
         if part.type.endswith("_redirect"):
             simple = _with_redirect(simple, part)
@@ -167,6 +167,21 @@ def _substitutions(node: Node) -> Iterator[Script]:
     elif _MAY_SUBSTITUTE.search(node.text or b""):
         for child in node.named_children:
             yield from _substitutions(child)
+
+
+def _words(nodes: Iterable[Node]) -> tuple[Word, ...]:
+    """The grammar breaks some words at a variable, and makes up empty ones in broken text."""
+    words: list[Word] = []
+    end = -1
+    for node in nodes:
+        word = _word(node)
+        if words and node.start_byte == end:
+            last = words.pop()
+            word = Word(last.value + word.value, last.source + word.source, last.role)
+        if word.source:
+            words.append(word)
+        end = node.end_byte
+    return tuple(words)
 
 
 def _word(node: Node) -> Word:

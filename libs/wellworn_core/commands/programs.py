@@ -22,7 +22,8 @@ _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 def _compiles(pattern: str) -> str:
     try:
-        re.compile(f"(?:{pattern})")
+        # Patterns are joined into one, so each must also be valid beside another.
+        re.compile(f"(?:{pattern})|(?:{pattern})")
     except re.error as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from error
     return pattern

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from wellworn_core.commands._calls import METHODS, with_known_names
 from wellworn_core.commands.model import Command, Word
@@ -19,9 +20,7 @@ _PERSONAL = re.compile(
 )
 _SPEAKER = re.compile(r"^(\(eval\)|\S*sh|[/~]\S+|[A-Za-z]:\\\S+):( line)? ?(\d+:)? ")
 _ROOTED_PATH = re.compile(r"""(?<![\w.:/<>])(~?/|[A-Za-z]:\\)[^\s'"`:,()]+""")
-_VARYING = re.compile(
-    r"(?<!HTTP )(?<![\w-])(?=[\da-f.-]*\d)([\da-f][\da-f-]{6,}|\d+(\.\d+)*)(?![\w-])"
-)
+_VARYING = re.compile(r"(?<![\w-])(?=[\da-f.-]*\d)([\da-f][\da-f-]{6,}|\d+(\.\d+)*)(?![\w-])")
 _REQUEST = re.compile(r" ([A-Z]{3,7}) (\S+)$")
 
 
@@ -60,6 +59,7 @@ def _form(
     url = _url_form(command, programs)
     parts: list[str] = []
     has_flag = False
+    after_flag = {after for flag, after in pairwise(command.words) if flag.role == "flag"}
     for word, own in traits_by_word(command):
         if word.role == "name":
             parts.append(_name_form(word, own[0] in kept, programs))
@@ -68,7 +68,9 @@ def _form(
         elif url and word.value in METHODS:
             parts.append(word.value)
         elif word.role == "argument" or (word.role == "value" and has_flag):
-            parts.append(_value_form(word, own, kept, shown))
+            # A flag's number is a setting, and any other an identifier.
+            is_setting = word in after_flag and word.value.isdigit()
+            parts.append(_value_form(word, own, kept, own if is_setting else shown))
         elif word.role != "value":
             # Without the flag that sets it, a request would have another method.
             sets_method = bool(url) and _sets_method(word, command, programs)
@@ -85,9 +87,16 @@ def error_form(error: str, command: Command, keep: str | None = None) -> str:
         if word.role in ("argument", "value") and keep not in own and len(word.value) > 2:
             pattern = rf"(?<![\w/.-]){re.escape(word.value)}(?![\w/-])"
             text = re.sub(pattern, _placeholder(word.value), text)
-    text = _VARYING.sub("<n>", _ROOTED_PATH.sub("<path>", text))
+    text = _VARYING.sub(_unless_status, _ROOTED_PATH.sub("<path>", text))
     text = " ".join(text.replace("`", "'").split())
     return text if len(text) <= _LONGEST_ERROR else text[: _LONGEST_ERROR - 1] + "…"
+
+
+def _unless_status(number: re.Match[str]) -> str:
+    is_status = re.search(
+        r"(?i)(HTTP|error|status|code):? [45]\d\d$", number.string[: number.end()]
+    )
+    return number[0] if is_status else "<n>"
 
 
 def without_names(text: str, accounts: Collection[str]) -> str:
