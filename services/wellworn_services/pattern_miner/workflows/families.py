@@ -1,8 +1,9 @@
 """Grows a pair of linked commands into a whole procedure, with its optional and rival steps."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from wellworn_core.wording import terms_of
 from wellworn_services.pattern_miner.workflows.links import Link
@@ -14,16 +15,18 @@ LINK_CHANCE = 0.01
 USUAL = 0.5
 """A step belongs to a procedure if it is there in this share of its sessions."""
 NEARLY_ALWAYS = 0.8
-"""The share at which even the start of another procedure counts as part of this one."""
+"""The share at which even an everyday command, or another procedure, is part of this one."""
+VARIANT_SHARE = 1 / 3
+"""A variant stands in for a step if it is there in this share of the sessions that lack it."""
 MAX_SLOTS = 12
 """Nobody reviews a longer procedure."""
-RECENT_SESSIONS = 30
+RECENT_SESSIONS = 60
 """How many of a procedure's latest sessions say what it is today."""
 
 Links = Mapping[tuple[str, str], Link]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Family:
     slots: Mapping[str, int]
     """Each token's part. Tokens that stand in for one another share one."""
@@ -36,13 +39,24 @@ class Family:
     def size(self) -> int:
         return len(set(self.slots.values()))
 
-    @property
+    @cached_property
     def attempts(self) -> list[Pass]:
         """The passes with enough of its steps to be a go at it."""
         return [each for each in self.passes if len(each.slots) >= max(2, self.size // 2)]
 
     def located(self, threads: Sequence[Thread]) -> "Family":
-        return replace(self, passes=tuple(passes_through(threads, self.slots, self.opener)))
+        """With its passes, each starting at the step that sessions come to first."""
+        found = replace(self, passes=tuple(passes_through(threads, self.slots, self.opener)))
+        firsts = {id(each.thread): each.events[0].token for each in reversed(found.attempts)}
+        votes = Counter(self.slots[token] for token in firsts.values())
+        opener = max(
+            votes, key=lambda slot: (votes[slot], slot == self.opener), default=self.opener
+        )
+        if opener == self.opener:
+            return found
+        return replace(
+            self, opener=opener, passes=tuple(passes_through(threads, self.slots, opener))
+        )
 
 
 def is_notable(link: Link) -> bool:
@@ -67,15 +81,23 @@ def _enlarged(family: Family, links: Links) -> Family | None:
     recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
     attempts = [each for each in family.attempts if each.thread.rank in recent]
     for token, seen in _most_seen(attempts, Pass.neighbours, family):
-        share = len(seen) / len(recent)
         link = _best_link(token, family, links)
-        if link and share >= (NEARLY_ALWAYS if _has_own_partner(token, family, links) else USUAL):
+        if link and len(seen) >= len(recent) * _share_needed(token, family, links):
             return _with_step(family, token, links, link)
     for token, seen in _most_seen(attempts, Pass.dependants, family):
         # Outputs are cut short, so the value is often missing where it was printed.
         if len(seen) >= len(recent) / 3:
             return _with_step(family, token, links, None)
     return None
+
+
+def _share_needed(token: str, family: Family, links: Links) -> float:
+    """More is asked of a command that is often nearby for reasons of its own."""
+    events = (event for each in family.attempts for event in each.thread.events)
+    command = next(event.command for event in events if event.token == token)
+    ours = [event.command for each in family.attempts for event in each.events if event.command]
+    is_routine = command is None or (command.stock and not all(each.stock for each in ours))
+    return NEARLY_ALWAYS if is_routine or _has_own_partner(token, family, links) else USUAL
 
 
 def _most_seen(
@@ -120,7 +142,10 @@ def _with_step(family: Family, token: str, links: Links, link: Link | None) -> F
 
 
 def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
-    """A command that is there when a step is missing, and seldom when it is not."""
+    """A command that is there when a step is missing, and seldom when it is not.
+
+    It is a variant of the step, as `make test-all` is of `make test`, or it took over from it.
+    """
     for member, slot in family.slots.items():
         having = [each for each in family.attempts if slot in each.slots]
         lacking = [
@@ -129,19 +154,21 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
             if slot not in each.slots and len(each.slots) >= family.size / 2
         ]
         for token, seen in _most_seen(lacking, Pass.neighbours, family):
-            alike = _alike(member, token)
-            took_over = min(seen) >= max(sessions_of(having), default=0)
-            if not (alike or took_over) or not _best_link(token, family, links):
-                continue
-            together = sum(token in each.neighbours() for each in having)
             share = len(seen) / len(sessions_of(lacking))
-            if together <= len(having) / 4 and share >= (1 / 3 if alike else NEARLY_ALWAYS):
-                return token, slot
+            if share < VARIANT_SHARE:
+                break
+            last_used = max(sessions_of(having), default=0)
+            later = {rank for rank in sessions_of(lacking) if rank > last_used}
+            took_over = len(seen & later) >= NEARLY_ALWAYS * max(len(later), len(seen))
+            if (took_over or _is_variant(member, token)) and _best_link(token, family, links):
+                together = sum(token in each.neighbours() for each in having)
+                if together < len(having) / 2:
+                    return token, slot
     return None
 
 
-def _alike(first: str, second: str) -> bool:
-    """Whether one is a variant of the other, as `make test-all` is of `make test`."""
+def _is_variant(first: str, second: str) -> bool:
     ours, theirs = terms_of(first), terms_of(second)
     shorter = min(len(ours), len(theirs))
-    return shorter > 1 and (ours[:shorter] == theirs[:shorter] or ours[1:] == theirs[1:])
+    has_arguments = "[" in first + second
+    return shorter > 1 and not has_arguments and ours[:shorter] == theirs[:shorter]

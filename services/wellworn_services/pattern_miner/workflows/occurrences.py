@@ -82,7 +82,8 @@ def _edited_before(one: Pass) -> Iterator[str]:
     earlier = [event for event in one.thread.events[: one.places[0]] if event.turn < first.turn]
     for path in one.thread.edited[earlier[-1].edits if earlier else 0 : first.edits]:
         name = path.rpartition("/")[2]
-        yield f".{name.rpartition('.')[2]}" if "." in name else name
+        if re.fullmatch(r"[\w.-]+", name):
+            yield f".{name.rpartition('.')[2]}" if "." in name else name
 
 
 def _moves(one: Pass, slots: Mapping[str, int], anonymiser: Anonymiser) -> Iterator[Move]:

@@ -50,7 +50,7 @@ def _passes(thread: Thread, slots: Mapping[str, int], opener: int) -> Iterator[P
         return slots[thread.events[place].token]
 
     current: list[int] = []
-    for burst in _bursts(thread, slots):
+    for burst in _bursts(thread, slots, opener):
         starts_again = bool(current) and any(slot(p) in (opener, slot(current[0])) for p in burst)
         if current and (starts_again or not _continues(thread, current, burst)):
             yield Pass(thread, tuple(current), frozenset(map(slot, current)))
@@ -60,16 +60,21 @@ def _passes(thread: Thread, slots: Mapping[str, int], opener: int) -> Iterator[P
         yield Pass(thread, tuple(current), frozenset(map(slot, current)))
 
 
-def _bursts(thread: Thread, slots: Mapping[str, int]) -> Iterator[list[int]]:
-    """Runs of the procedure's steps, with neither a prompt nor much else between them."""
+def _bursts(thread: Thread, slots: Mapping[str, int], opener: int) -> Iterator[list[int]]:
+    """Runs of the procedure's steps with no prompt, little else and no fresh start in them."""
+    size = len(set(slots.values()))
     places = [place for place, event in enumerate(thread.events) if event.token in slots]
     for _, in_turn in groupby(places, key=lambda place: thread.events[place].turn):
         burst: list[int] = []
+        done: set[int] = set()
         for place in in_turn:
-            if burst and place - burst[-1] > NEAR:
+            slot = slots[thread.events[place].token]
+            again = slot == opener and opener in done and len(done) * 2 > size
+            if burst and (again or place - burst[-1] > NEAR):
                 yield burst
-                burst = []
+                burst, done = [], set()
             burst.append(place)
+            done.add(slot)
         yield burst
 
 

@@ -18,6 +18,7 @@ from wellworn_services.pattern_miner.workflows.families import (
 )
 from wellworn_services.pattern_miner.workflows.links import links_in
 from wellworn_services.pattern_miner.workflows.occurrences import Anonymiser
+from wellworn_services.pattern_miner.workflows.sifting import sifted
 from wellworn_services.pattern_miner.workflows.summary import current, fitted, summarise
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread, threads_of
 
@@ -29,7 +30,7 @@ SOMETIMES = 1 / 3
 
 def find_workflows(invocations: Sequence[Invocation], programs: Programs) -> tuple[Workflow, ...]:
     """The workflows of one project. One that another includes comes before it."""
-    threads = threads_of(invocations, programs)
+    threads = sifted(threads_of(invocations, programs))
     anonymiser = Anonymiser({name for each in invocations for name in each.session.accounts})
     families = current(dict(_families(threads)), threads)
     return fitted([summarise(key, each, threads, anonymiser) for key, each in families.items()])
@@ -53,7 +54,11 @@ def _next(
     links: Links = links_in(threads)
     seen = Counter(token for thread in threads for token in {e.token for e in thread.events})
     vocabulary = sum(count >= MIN_SESSIONS for count in seen.values())
-    seeds = [link for pair, link in links.items() if is_notable(link) and pair not in tried]
+    seeds = [
+        link
+        for pair, link in links.items()
+        if is_notable(link) and pair not in tried and not found.keys() >= set(pair)
+    ]
     for seed in sorted(seeds, key=lambda s: (-s.sessions, s.chance, s.first, s.second)):
         tried.add((seed.first, seed.second))
         family = grow(seed, threads, links)
@@ -69,9 +74,18 @@ def _is_new(family: Family, found: dict[str, Family]) -> bool:
     fresh = {e.token: e.command for e in events if e.command and e.token not in known}
     if fresh.keys() == family.slots.keys():
         return True
-    actions = [command for command in fresh.values() if command.effect != "check"]
-    own = [command for command in fresh.values() if not command.stock]
-    return any(not each.stock for each in actions) or (len(fresh) > 1 and bool(actions or own[1:]))
+    enough = len(sessions_of(family.attempts)) / 2
+    fresh = {
+        token: command
+        for token, command in fresh.items()
+        if len(sessions_of(p for p in family.attempts if family.slots[token] in p.slots)) >= enough
+    }
+    if len(fresh) > 1:
+        return any(command.effect != "check" for command in fresh.values())
+    return any(
+        not command.stock and command.effect not in ("check", "read", "unknown")
+        for command in fresh.values()
+    )
 
 
 def _with_inner_workflows(

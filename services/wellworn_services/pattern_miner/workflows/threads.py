@@ -1,9 +1,9 @@
 """Each session as a line of the commands that could be steps of a procedure."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from wellworn_core.activity import Step
@@ -14,6 +14,8 @@ from wellworn_core.invocation import Invocation
 MIN_SESSIONS = 3
 """Twice can be chance, or one task carried over into a second session."""
 
+_QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
+"""Tools with which the agent stops for the user, and then goes on with the same request."""
 _IDENTIFIER = re.compile(r"(?<![\w.-])(?=[\w.-]*\d)\w[\w.-]*\w")
 _REDIRECTED = re.compile(r"(?:>|\btee(?: -a)?)\s*['\"]?([\w./-]+\.\w+)")
 _OUTSIDE = re.compile(r"[/~$]|\.\.|[A-Za-z]:[\\/]")
@@ -68,13 +70,15 @@ class _Recording:
                 self.created.add(_file_name(step.path))
         self.created.update(map(_file_name, _REDIRECTED.findall(step.command or "")))
         for command in commands_of(step, programs):
-            if step.status in ("ok", "failed") and self._could_be_a_step(command):
+            if command.edits and command.effect != "check":
+                self.edited.extend(command.arguments[-1:] or ("",))
+            elif step.status in ("ok", "failed") and self._could_be_a_step(command):
                 self._add_command(command, step, turn, step.at or at)
 
     def _could_be_a_step(self, command: Command) -> bool:
         if command.effect == "look" or command.status == "refused":
             return False
-        if _OUTSIDE.match(command.folder):
+        if _OUTSIDE.match(command.folder) or (command.fed and command.effect == "unknown"):
             return False
         # A script that the session wrote for itself is not there for the next one.
         return command.effect not in ("unknown", "delete") or not any(
@@ -112,8 +116,7 @@ def threads_of(invocations: Sequence[Invocation], programs: Programs) -> list[Th
     for invocation in sorted(invocations, key=lambda each: (each.order, each.id)):
         sessions[invocation.session.id].append(invocation)
     ranked = sorted(sessions.values(), key=lambda each: (_start(each), each[0].session.id))
-    threads = [t for rank, each in enumerate(ranked) for t in _threads(each, rank, programs)]
-    return _with_fixed_arguments(_without_idle_reads(threads))
+    return [t for rank, each in enumerate(ranked) for t in _threads(each, rank, programs)]
 
 
 def _start(invocations: Sequence[Invocation]) -> float:
@@ -130,6 +133,8 @@ def _threads(invocations: Sequence[Invocation], rank: int, programs: Programs) -
             said[follow_up.before_step].append(follow_up.prompt.text)
         for index, step in enumerate(invocation.steps):
             prompts.extend(said.get(index, ()))
+            if step.tool in _QUESTIONS:
+                prompts.append(prompts[-1])
             recordings[step.subagent].add(step, len(prompts), invocation.started_at, programs)
     for each in recordings.values():
         yield Thread(
@@ -154,72 +159,3 @@ def _stands_alone(value: str, output: str) -> bool:
             return True
         start = output.find(value, end)
     return False
-
-
-def _fixed_words(command: Command) -> str:
-    return " ".join(word.value for word in command.words if word.role in ("argument", "value"))
-
-
-def _without_idle_reads(threads: list[Thread]) -> list[Thread]:
-    """Drop reads that any agent makes to find its way, unless they serve a later step."""
-    sessions: dict[str, set[str]] = defaultdict(set)
-    aimed: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for thread in threads:
-        for event in thread.events:
-            if event.command and _is_stock_read(event):
-                sessions[event.token].add(thread.session)
-                if words := _fixed_words(event.command):
-                    aimed[event.token, words].add(thread.session)
-    useful = _reads_that_feed(threads, sessions) | {
-        token
-        for (token, _), seen in aimed.items()
-        if len(seen) >= MIN_SESSIONS and len(seen) * 2 > len(sessions[token])
-    }
-    idle = {token for token in sessions if token not in useful and "/" not in token}
-    return [replace(t, events=tuple(e for e in t.events if e.token not in idle)) for t in threads]
-
-
-def _is_stock_read(event: Event) -> bool:
-    return event.command is not None and event.command.stock and event.command.effect == "read"
-
-
-def _reads_that_feed(threads: list[Thread], sessions: dict[str, set[str]]) -> set[str]:
-    """Reads that, in a good part of their sessions, shared a value with one kind of action."""
-    fed: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for thread in threads:
-        reads = {event.index: event for event in thread.events if _is_stock_read(event)}
-        for event in thread.events:
-            if event.uses and event.index not in reads:
-                printers = [reads[index] for _, index in event.sources if index in reads]
-                for read in (*printers, *(r for r in reads.values() if r.uses & event.uses)):
-                    fed[read.token, event.token].add(thread.session)
-    return {
-        read
-        for (read, _), seen in fed.items()
-        if len(seen) >= max(MIN_SESSIONS, len(sessions[read]) / 4)
-    }
-
-
-def _with_fixed_arguments(threads: list[Thread]) -> list[Thread]:
-    """Tell apart the uses of a command that a procedure runs twice, with different arguments."""
-    sessions: dict[str, set[str]] = defaultdict(set)
-    beside_another: dict[tuple[str, str], set[str]] = defaultdict(set)
-    for thread in threads:
-        turns: dict[tuple[str, int], set[str]] = defaultdict(set)
-        for event in thread.events:
-            if event.command:
-                sessions[event.token].add(thread.session)
-                turns[event.token, event.turn].add(_fixed_words(event.command))
-        for (token, _), forms in turns.items():
-            for words in forms if len(forms) > 1 else ():
-                beside_another[token, words].add(thread.session)
-    fixed = Counter({form: len(seen) for form, seen in beside_another.items()})
-
-    def told_apart(event: Event) -> Event:
-        words = _fixed_words(event.command) if event.command else ""
-        seen = fixed[event.token, words]
-        if seen >= MIN_SESSIONS and seen * 2 > len(sessions[event.token]):
-            return replace(event, token=f"{event.token} [{words}]")
-        return event
-
-    return [replace(t, events=tuple(map(told_apart, t.events))) for t in threads]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from os.path import commonprefix
 
 from wellworn_core.lessons import Pitfall
@@ -30,12 +31,45 @@ def _lines(pitfall: Pitfall, steps: Sequence[Step], rules: Instructions) -> Iter
     if not related or not all(map(_is_shareable, (pitfall.failing, pitfall.fix))):
         return
     # A skill cannot both give a command and warn against it.
-    if any(pitfall.failing == command for step in steps for command in step.commands):
+    if pitfall.kind != "setup" and any(pitfall.failing in step.commands for step in steps):
         return
     status = _HTTP_STATUS.search(pitfall.error)
     result = f"answers {status[1]}" if status else "fails here"
-    instead = "" if rules.objection(pitfall.fix) else f" Use `{pitfall.fix}`."
-    yield f"`{pitfall.failing}` {result}.{instead}"
+    commands = [command for step in steps for command in step.commands]
+    failing, fix = (_in_our_terms(text, commands) for text in (pitfall.failing, pitfall.fix))
+    if pitfall.kind == "setup":
+        if not rules.objection(fix) and fix not in commands:
+            yield f"If `{failing}` fails, run `{fix}` first."
+        return
+    fix = next(
+        (
+            s.commands[0]
+            for s in related
+            if s.planned.templates[0].command.key == pitfall.fix_key != pitfall.key
+        ),
+        fix,
+    )
+    instead = "" if rules.objection(fix) else f" Use `{fix}`."
+    yield f"Avoid `{failing}`: it {result}.{instead}"
+
+
+def _in_our_terms(text: str, commands: Sequence[str]) -> str:
+    """With the skill's own names for the blanks in a URL."""
+    urls = [word.split("/") for command in commands for word in command.split() if "/" in word]
+
+    def renamed(match: re.Match[str]) -> str:
+        theirs = match.group().split("/")
+        starts = (
+            [own for own, _ in takewhile(_agree, zip(url, theirs, strict=False))] for url in urls
+        )
+        start = max(starts, key=len, default=[])
+        return "/".join([*start, *theirs[len(start) :]])
+
+    return re.sub(r"(?<!\S)[^\s<]+/\S*<\S+", renamed, text)
+
+
+def _agree(segments: tuple[str, str]) -> bool:
+    return segments[0] == segments[1] or segments[1].startswith("<")
 
 
 def _is_shareable(command: str) -> bool:
@@ -44,9 +78,9 @@ def _is_shareable(command: str) -> bool:
 
 def _bears_on(pitfall: Pitfall, step: Step) -> bool:
     """It is about the step's command, is cured by it, or calls the same part of an API."""
-    for template, name in zip(step.planned.templates, step.names, strict=True):
+    for template in step.planned.templates:
         key = template.command.key
-        if pitfall.key == key or f"{pitfall.fix} ".startswith(f"{name} "):
+        if key in (pitfall.key, pitfall.fix_key):
             return True
         ours, theirs = key.split()[-1], pitfall.key.split()[-1]
         if "*" in ours and commonprefix([ours, theirs]) in (ours, theirs):  # noqa: RUF071

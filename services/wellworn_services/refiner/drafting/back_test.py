@@ -1,7 +1,8 @@
 """TEST and CORRECT: a plan must predict sessions that it was not built from."""
 
+import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Literal
@@ -20,12 +21,17 @@ from wellworn_services.refiner.drafting.plans import (
 
 PASS_MARK = 0.6
 """Sessions are cut short and people change their minds, so no plan predicts them all."""
-MAX_TESTED = 10
+MAX_TESTED = 20
+MAX_REBUILDS = 5
+"""Building a plan is the costly part, so in a long history one plan predicts a few sessions."""
 MAX_ROUNDS = 3
 MIN_REQUIRED = 2
 """A plan with fewer required steps would predict anything."""
 MIN_RETESTED = 2
 """One session could pass a repaired plan by luck."""
+
+ENOUGH_TO_FAIL = 8
+"""With fewer sessions, a plan that has none left to be retested on waits for more."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,30 +63,44 @@ def back_test(occurrences: Sequence[Occurrence], pitfalls: Sequence[Pitfall]) ->
     if first >= len(occurrences):
         return Tested(adjustments, _trial({}), (), undecided=True)
     while True:
-        results = {
-            place: miss_in(occurrences[place], plan_from(occurrences[:place], adjustments))
-            for place in range(first, len(occurrences))
-        }
+        results = dict(_predictions(occurrences, first, adjustments))
         trial = _trial(results)
         if trial.passed or len(repairs) == MAX_ROUNDS:
             return Tested(adjustments, trial, tuple(repairs), undecided=False)
         miss = Counter(miss for miss in results.values() if miss).most_common(1)[0][0]
+        if miss.kind == "thin":
+            return Tested(adjustments, trial, tuple(repairs), undecided=False)
         place = next(place for place, found in results.items() if found == miss)
-        adjustments, fix = _repaired(adjustments, miss, occurrences[place])
+        lasting = all(found == miss for at, found in results.items() if at >= place)
+        before = adjustments
+        adjustments, fix = _repaired(adjustments, miss, occurrences[place] if lasting else None)
         first = place + (WORKED_IN if adjustments.since == occurrences[place].session else 1)
         if len(occurrences) - first < MIN_RETESTED:
-            undecided = not repairs and len(results) <= MIN_RETESTED + WORKED_IN
-            return Tested(adjustments, trial, tuple(repairs), undecided)
+            return Tested(before, trial, tuple(repairs), len(occurrences) < ENOUGH_TO_FAIL)
         cause = _cause(miss, pitfalls)
         repairs.append(Repair(round=len(repairs) + 1, problem=trial.detail, cause=cause, fix=fix))
 
 
-def miss_in(occurrence: Occurrence, plan: Plan) -> Miss | None:
+def _predictions(
+    occurrences: Sequence[Occurrence], first: int, adjustments: Adjustments
+) -> Iterator[tuple[int, Miss | None]]:
+    stride = math.ceil((len(occurrences) - first) / MAX_REBUILDS)
+    for start in range(first, len(occurrences), stride):
+        plan = plan_from(occurrences[:start], adjustments)
+        for place in range(start, min(start + stride, len(occurrences))):
+            yield place, _miss_in(occurrences[place], plan)
+
+
+def _miss_in(occurrence: Occurrence, plan: Plan) -> Miss | None:
     required = [step for step in plan if step.required]
     if len(required) < MIN_REQUIRED:
         return Miss("thin")
-    misses = (_step_miss(occurrence, step) for step in required)
-    return next(filter(None, misses), None) or _order_miss(occurrence, required)
+    # The skill itself says to leave out a step that the user has not asked for.
+    tried = {move.slot for move in occurrence.moves}
+    due = [s for s in required if s.slot in tried or not any(t.needs_request for t in s.templates)]
+    due = due if len(due) >= MIN_REQUIRED else required
+    misses = (_step_miss(occurrence, step) for step in due)
+    return next(filter(None, misses), None) or _order_miss(occurrence, due)
 
 
 def _step_miss(occurrence: Occurrence, step: PlannedStep) -> Miss | None:
@@ -106,7 +126,7 @@ def _order_miss(occurrence: Occurrence, required: Sequence[PlannedStep]) -> Miss
         awaited = {step.slot for step in steps}
         while awaited:
             if (slot := next(remaining, None)) is None:
-                return Miss("order")
+                return Miss("order", min(awaited))
             awaited.discard(slot)
     return None
 
@@ -120,20 +140,22 @@ def _trial(results: dict[int, Miss | None]) -> Trial:
     )
 
 
-def _repaired(adjustments: Adjustments, miss: Miss, seen_in: Occurrence) -> tuple[Adjustments, str]:
-    if miss.slot is not None and miss.kind in ("missing", "failed"):
-        optional = adjustments.optional | {miss.slot}
-        return replace(adjustments, optional=optional), "made that step optional"
-    if miss.slot is not None and miss.kind == "arguments" and miss.slot not in adjustments.widened:
-        widened = adjustments.widened | {miss.slot}
+def _repaired(
+    adjustments: Adjustments, miss: Miss, changed_in: Occurrence | None
+) -> tuple[Adjustments, str]:
+    """`changed_in` is the session since which every one has had this fault, if there is one."""
+    if changed_in:
+        return replace(adjustments, since=changed_in.session), "rebuilt it from the sessions since"
+    slots = frozenset(() if miss.slot is None else (miss.slot,))
+    if miss.kind == "arguments" and not slots <= adjustments.widened:
+        widened = adjustments.widened | slots
         return replace(adjustments, widened=widened), "kept only what every session agrees on"
-    return replace(adjustments, since=seen_in.session), "rebuilt it from the sessions since then"
+    return replace(adjustments, optional=adjustments.optional | slots), "made that step optional"
 
 
 def _cause(miss: Miss, pitfalls: Sequence[Pitfall]) -> str:
     step = f"`{miss.key}`" if miss.key else "the other skill that it names"
     cause = {
-        "thin": "too few of its steps are there every time",
         "missing": f"later sessions left out {step}",
         "failed": f"{step} failed in later sessions",
         "replaced": f"later sessions ran another command in place of {step}",

@@ -16,7 +16,7 @@ from wellworn_services.refiner.drafting.coverage import Covered, coverage
 from wellworn_services.refiner.drafting.headings import headings_of
 from wellworn_services.refiner.drafting.instructions import Instructions
 from wellworn_services.refiner.drafting.naming import Names, names_in, skill_in
-from wellworn_services.refiner.drafting.plans import plan_from
+from wellworn_services.refiner.drafting.plans import Adjustments, Plan, plan_from
 from wellworn_services.refiner.drafting.writing import Reference, Step, Writer, body
 
 MAX_DEPLOYED = 12
@@ -40,7 +40,6 @@ def draft_skills(
     theirs = [each for each in guidance if not _is_ours(each, ours)]
     keys = {workflow.id: _keys(workflow) for workflow in workflows}
     drafter = _Drafter(
-        project=project,
         pitfalls=sorted(pitfalls, key=lambda each: (-each.sessions, each.id)),
         corrections=corrections,
         instructions=Instructions(theirs),
@@ -73,7 +72,6 @@ def _inner_first(workflows: Sequence[Workflow]) -> list[Workflow]:
 
 @dataclass(slots=True)
 class _Drafter:
-    project: Project
     pitfalls: Sequence[Pitfall]
     corrections: Sequence[Correction]
     instructions: Instructions
@@ -81,14 +79,17 @@ class _Drafter:
     references: dict[str, Reference] = field(default_factory=dict)
 
     def draft(self, workflow: Workflow) -> Draft | None:
+        if _is_trivial(plan_from(workflow.occurrences, Adjustments())):
+            return None
         tested = back_test(workflow.occurrences, self.pitfalls)
-        adjustments = replace(tested.adjustments, insisted=self._insisted())
+        corrections = [each for each in self.corrections if _concerns(each, workflow)]
+        adjustments = replace(tested.adjustments, insisted=_insisted(corrections))
         plan = plan_from(workflow.occurrences, adjustments)
-        writer = Writer(plan, self.corrections, self.instructions, self.references)
+        writer = Writer(plan, corrections, self.instructions, self.references)
         steps = writer.steps()
         if not any(step.planned.command for step in steps):
             return None
-        headings = headings_of(workflow, steps, self.project.name)
+        headings = headings_of(workflow, steps)
         name = self.names.claim(workflow.id, headings.name)
         warnings = advice(steps, self.pitfalls, self.instructions)
         text = skill_file.render(name, headings.description, body(headings.title, steps, warnings))
@@ -117,13 +118,6 @@ class _Drafter:
             repairs=tested.repairs,
         )
 
-    def _insisted(self) -> dict[str, tuple[str, ...]]:
-        words: dict[str, tuple[str, ...]] = defaultdict(tuple)
-        for correction in self.corrections:
-            if correction.kind == "add":
-                words[correction.key] += (correction.change, *correction.change.split()[:1])
-        return words
-
     def _verdict(
         self,
         writer: Writer,
@@ -145,6 +139,36 @@ class _Drafter:
         if sum(each.skill is not None for each in self.references.values()) >= MAX_DEPLOYED:
             return "candidate", f"The project already has {MAX_DEPLOYED} skills with more evidence."
         return "deployed", ""
+
+
+def _is_trivial(plan: Plan) -> bool:
+    """Whether too little of it recurs: fewer than three commands, unless they are checks."""
+    effects = [step.command.effect for step in plan if step.command]
+    if sum(step.required for step in plan) < MIN_REQUIRED:
+        return True
+    return len(plan) == len(effects) == MIN_REQUIRED and not set(effects) <= {"check", "unknown"}
+
+
+def _concerns(correction: Correction, workflow: Workflow) -> bool:
+    """An everyday command has many uses, and what people said of one may not hold for this one."""
+    calls = [
+        (each.session, move.command)
+        for each in workflow.occurrences
+        for move in each.moves
+        if move.command and move.command.key == correction.key
+    ]
+    if correction.kind == "ask_first" or any(not c.stock or c.effect == "check" for _, c in calls):
+        return True
+    corrected = {session for session, c in calls if f" {correction.change} " in f" {c.text} "}
+    return len(corrected) * 2 >= correction.sessions
+
+
+def _insisted(corrections: Sequence[Correction]) -> dict[str, tuple[str, ...]]:
+    words: dict[str, tuple[str, ...]] = defaultdict(tuple)
+    for correction in corrections:
+        if correction.kind == "add":
+            words[correction.key] += (correction.change,)
+    return words
 
 
 def _contradiction(writer: Writer, steps: Sequence[Step]) -> str | None:

@@ -10,14 +10,14 @@ def _words(text: str) -> frozenset[str]:
 VERBS = _words("""
     add address analyse analyze answer apply approve archive audit back backfill benchmark bootstrap
     build bump bundle change check clean clear close commit compile configure convert copy create
-    cut debug delete deploy document download draft dump export extract fetch file fix flash format
+    cut debug delete deploy document download draft dump export extract fetch file finish fix flash format
     generate handle import index initialise initialize inspect install investigate launch lint list
-    load look merge migrate move open package prepare preview profile promote provision prune
+    load look merge migrate move open package post prepare preview profile promote provision prune
     publish pull push put rebase rebuild recreate redeploy refresh regen regenerate reindex release
     reload remove rename render reply reproduce rerun reseed reset resolve respond restart restore
     retrain revert review roll rotate run scaffold scan seed send serve set ship sign spin squash
     start stop submit sync tag test train translate triage update upgrade upload validate verify
-    wipe write
+    wipe work write
 """)
 PARTICLES = _words("at down for from into on onto out through to up")
 DETERMINERS = _words("""
@@ -26,7 +26,7 @@ DETERMINERS = _words("""
 """)
 FUNCTION_WORDS = PARTICLES | _words("""
     about actually after again ah already also alright am and are as back be because been before
-    being but by can can't cool could did didn't directly do does doesn't doing don't done else
+    being but by can can't continue cool could did didn't directly do does doesn't doing don't done else
     everything fine first get getting go going gonna good got great had has have hello help here hey
     hi hm hmm how i i'd i'll i'm i've if in is isn't it it's just kindly let let's lets like make
     may maybe me might much must need needs nice no not now of off oh ok okay once one only or over

@@ -11,12 +11,15 @@ from wellworn_core.wording import terms_of, words_of
 from wellworn_core.workflow import USER, Workflow
 from wellworn_services.refiner.drafting.english import ABBREVIATIONS, VERBS, listed
 from wellworn_services.refiner.drafting.requests import Topic, topic_of
+from wellworn_services.refiner.drafting.templates import Template
 from wellworn_services.refiner.drafting.writing import Step
 
 MAX_LABELS = 4
 MAX_FILE_KINDS = 3
 MAX_SLUG = 40
 """It leaves room for a project's name within the format's limit."""
+
+_REQUEST = re.compile(r" (GET|POST|PUT|PATCH|DELETE) (\S+)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,23 +29,35 @@ class Headings:
     description: str
 
 
-def headings_of(workflow: Workflow, steps: Sequence[Step], project: str) -> Headings:
-    commands = [step.planned.command for step in steps if step.planned.command]
-    usual = [s.planned.command for s in steps if s.planned.command and s.planned.required]
-    labels = _labels(usual if len(usual) > 2 else commands)
-    topic = topic_of(workflow)
-    only_checks = all(command.effect == "check" for command in commands)
-    if topic.subject and topic.verbs:
+def headings_of(workflow: Workflow, steps: Sequence[Step]) -> Headings:
+    templates = _telling(steps)
+    labels = list(dict.fromkeys(map(_label, templates)))
+    labels = labels if len(labels) <= MAX_LABELS else [*labels[: MAX_LABELS - 1], labels[-1]]
+    topic = topic_of(workflow, labels)
+    tools = listed(_programs([each.command for each in templates]))
+    only_checks = all(each.command.effect == "check" for each in templates)
+    if topic.subject and topic.verbs and not only_checks:
         name = f"{topic.verbs[0]} {topic.subject}"
         task = " ".join(filter(None, (topic.verbs[0], topic.article, topic.subject)))
-        what = f"The steps to {task} in {project}: {_in_brief(commands)}."
+        in_words = all(label.split()[0] in VERBS for label in labels)
+        keys = list(dict.fromkeys(each.command.key for each in templates))
+        how = f"{listed(labels)} with {tools}" if in_words else f"run {listed(keys)}"
+        what = f"How to {task} in this project: {how}."
     else:
         name, task = " ".join(labels), listed(labels)
-        tools = listed(_programs(commands))
         kind = "checks" if only_checks else "steps"
-        what = f"Runs the {task} {kind} of {project}, with {tools}."
+        what = f"Runs this project's {task} {kind} with {tools}."
     when = _when(topic, _edited(workflow), labels, only_checks)
     return Headings(slug(name) or "routine", task[:1].upper() + task[1:], f"{what} {when}")
+
+
+def _telling(steps: Sequence[Step]) -> list[Template]:
+    """The commands that say what the skill is for: not the reads that only serve them."""
+    templates = [step.planned.templates[0] for step in steps if step.planned.templates]
+    usual = [s.planned.templates[0] for s in steps if s.planned.templates and s.planned.required]
+    templates = usual if usual and len(templates) > MAX_LABELS else templates
+    acting = [t for t in templates if t.command.effect != "read" or _REQUEST.search(t.command.key)]
+    return acting if len(acting) > 1 else templates
 
 
 def slug(text: str) -> str:
@@ -51,18 +66,18 @@ def slug(text: str) -> str:
     return words if len(words) <= MAX_SLUG else words[: MAX_SLUG + 1].rsplit("-", 1)[0][:MAX_SLUG]
 
 
-def _labels(commands: Sequence[Command]) -> list[str]:
-    return list(dict.fromkeys(map(_label, commands)))[:MAX_LABELS]
-
-
-def _label(command: Command) -> str:
-    """The word that says what a command does: its verb if it has one, else its last name."""
-    terms = [ABBREVIATIONS.get(term, term) for term in _terms(command)] or ["run"]
-    return next((term for term in terms[1:] if term in VERBS), terms[-1])
-
-
-def _terms(command: Command) -> tuple[str, ...]:
-    return terms_of(command.key.rpartition("__")[2] if _is_tool(command) else command.key)
+def _label(template: Template) -> str:
+    """What a command does: its verb if it has one, else its last name."""
+    command = template.command
+    if request := _REQUEST.search(command.key):
+        verb = {"GET": "fetch", "POST": "post", "DELETE": "delete"}.get(request[1], "update")
+        return " ".join([verb, *words_of(request[2])[-1:]])
+    if _is_tool(command):
+        return " ".join(terms_of(command.key.rpartition("__")[2]))
+    arguments = [p for p in template.parts if p.unit.label[0] == "argument" and not p.blanks]
+    fixed = [word for part in arguments[:1] if (word := part.unit.source) in VERBS]
+    terms = [ABBREVIATIONS.get(term, term) for term in terms_of(command.key)] or ["run"]
+    return next((term for term in (*fixed, *terms[1:]) if term in VERBS), terms[-1])
 
 
 def _is_tool(command: Command) -> bool:
@@ -72,20 +87,6 @@ def _is_tool(command: Command) -> bool:
 def _programs(commands: Sequence[Command]) -> list[str]:
     names = (c.key.split("__")[1] if _is_tool(c) else c.key.split()[0] for c in commands)
     return list(dict.fromkeys("its own scripts" if "/" in name else name for name in names))
-
-
-def _in_brief(commands: Sequence[Command]) -> str:
-    return ", ".join(dict.fromkeys(map(_brief, commands)))
-
-
-def _brief(command: Command) -> str:
-    if _is_tool(command):
-        return " ".join(_terms(command))
-    request = re.search(r" (GET|POST|PUT|PATCH|DELETE) (\S+)$", command.key)
-    if not request:
-        return command.key
-    verbs = {"GET": "fetch", "POST": "post", "DELETE": "delete"}
-    return f"{verbs.get(request[1], 'update')} {''.join(words_of(request[2])[-1:])}".strip()
 
 
 def _edited(workflow: Workflow) -> list[str]:

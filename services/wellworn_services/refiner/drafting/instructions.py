@@ -16,7 +16,8 @@ _PLAIN_START = re.compile(
     re.IGNORECASE,
 )
 _PLAIN_END = re.compile(
-    r"[,;:()!]|\.(?:\s|$)| -+ |\b(?:or|nor|and|directly|here|yourself|anymore|commands?|in|for|at|by|manually)\b",
+    r"[,;:()!]|\.(?:\s|$)| -+ "
+    r"|\b(?:or|nor|and|directly|here|yourself|anymore|commands?|in|for|at|by|manually)\b",
     re.IGNORECASE,
 )
 

@@ -117,11 +117,12 @@ def _name(blank: Blank, part: Part, template: Template) -> str:
         subject = hint or next((t for t in terms_of(template.command.key)[1:2] if t.isascii()), "")
         is_long = any(len(value) > 6 for value in blank.values.values())
         return f"{subject.removesuffix('s')}-{'id' if is_long else 'number'}".lstrip("-")
-    return shape or "name"
+    follows_prefix = part.pattern[0] is not blank and str(part.pattern[-2]).endswith("-")
+    return shape or ("id" if follows_prefix else "name")
 
 
 def _printer(blank: Blank, step: PlannedStep, earlier: Sequence[PlannedStep]) -> int | None:
-    """The first of the earlier steps that printed the blank's value in several sessions."""
+    """The earlier step that most often printed the blank's value."""
     seen = Counter(
         slot
         for session, move in step.moves.items()
@@ -132,5 +133,5 @@ def _printer(blank: Blank, step: PlannedStep, earlier: Sequence[PlannedStep]) ->
             for slot in printed.by
         }
     )
-    most = max((seen[each.slot] for each in earlier), default=0)
-    return next((e.slot for e in earlier if seen[e.slot] >= max(WORKED_IN, most / 2)), None)
+    best = max(earlier, key=lambda each: seen[each.slot], default=None)
+    return best.slot if best and seen[best.slot] >= WORKED_IN else None

@@ -77,7 +77,7 @@ def _constant(values: Sequence[str]) -> str | None:
 def _common_items(values: Mapping[str, str]) -> Pattern:
     """For lists of field names, the fields that most sessions asked for."""
     lists = [value.split(",") for value in values.values() if _LIST.fullmatch(value)]
-    if sum(len(items) > 1 for items in lists) * 2 <= len(values):
+    if sum(len(items) > 1 for items in lists) < 2:
         return ()
     counts = Counter(item for items in lists for item in items)
     usual = [item for item, count in counts.items() if count * 2 > len(values)]

@@ -1,16 +1,16 @@
 """CREATE: the steps of a procedure, from the occurrences that it may learn from."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import permutations
+from itertools import combinations, dropwhile
 
 from wellworn_core.commands import Command
 from wellworn_core.workflow import PATH, USER, Move, Occurrence
 from wellworn_services.refiner.drafting.patterns import CONSTANT, switched_to
 from wellworn_services.refiner.drafting.templates import Template, template_of
 
-MEMORY = 20
+MEMORY = 40
 """A plan follows this many of the latest sessions, so that it keeps up with the project."""
 REQUIRED = 0.6
 """A step in this share of the sessions is part of the procedure every time."""
@@ -18,7 +18,7 @@ OPTIONAL = 0.3
 """A step in fewer is left out."""
 WORKED_IN = 2
 """A command gets into a skill only after it has worked in this many sessions."""
-CURRENT = 8
+CURRENT = 20
 """Of two commands that do one job, the commoner in this many of the latest sessions leads."""
 
 
@@ -35,14 +35,15 @@ class Adjustments:
     """For a command's key, words that stay however rare they are."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class PlannedStep:
     slot: int
     templates: tuple[Template, ...]
     """The command, then any that is still used in its place. Empty for another workflow."""
     workflow: str | None
     required: bool
-    after_stop: bool
+    stops: bool
+    """The agent usually waited for the user once it was done."""
     after_edit: bool
     repeated: bool
     moves: Mapping[str, Move]
@@ -65,21 +66,41 @@ def plan_from(occurrences: Sequence[Occurrence], adjustments: Adjustments) -> Pl
     start = sessions.index(adjustments.since) if adjustments.since in sessions else 0
     recent = occurrences[start:][-MEMORY:]
     steps = (_step(slot, recent, adjustments) for slot in _order(recent))
-    return tuple(step for step in steps if step)
+    plan = tuple(step for step in steps if step)
+    idle = [step for step in plan if _only_looks_around(step, recent)]
+    # Later on, a read with options is how the result gets checked.
+    begun = dropwhile(idle.__contains__, plan)
+    return tuple(
+        s for s in begun if s not in idle or any(p.unit.lead for p in s.templates[0].parts)
+    )
+
+
+def _only_looks_around(step: PlannedStep, occurrences: Sequence[Occurrence]) -> bool:
+    """Whether it is an everyday read of nothing in particular, whose output no step needed."""
+    command = step.command
+    if not command or not command.stock or command.effect != "read" or "/" in command.key:
+        return False
+    needed_in = sum(
+        any(printed.by == (step.slot,) for move in each.moves for printed in move.printed)
+        for each in occurrences
+    )
+    return needed_in < WORKED_IN and not command.arguments
 
 
 def _order(occurrences: Sequence[Occurrence]) -> list[int]:
     """Each slot after those that usually start before it."""
-    before: Counter[tuple[int, int]] = Counter()
+    comes_first: dict[tuple[int, int], list[bool]] = defaultdict(list)
     slots: set[int] = set()
     for occurrence in occurrences:
         started = list(dict.fromkeys(move.slot for move in occurrence.moves if worked(move)))
         slots.update(started)
-        before.update((a, b) for place, a in enumerate(started) for b in started[place + 1 :])
-    lead: Counter[int] = Counter()
-    for a, b in permutations(sorted(slots), 2):
-        lead[a] += before[a, b] > before[b, a]
-    return sorted(slots, key=lambda slot: (-lead[slot], slot))
+        for a, b in combinations(started, 2):
+            comes_first[min(a, b), max(a, b)].append(a < b)
+    behind: Counter[int] = Counter()
+    for (low, high), seen in comes_first.items():
+        current = switched_to(seen)
+        behind[high if sum(current) * 2 >= len(current) else low] += 1
+    return sorted(slots, key=lambda slot: (behind[slot], slot))
 
 
 def _step(
@@ -101,18 +122,36 @@ def _step(
         return None
 
     def usually(holds: Callable[[Move], bool]) -> bool:
-        return sum(map(holds, moves.values())) * 2 > len(moves)
+        return sum(map(holds, moves.values())) * 2 >= len(moves)
 
     return PlannedStep(
         slot=slot,
         templates=templates,
         workflow=workflow,
         required=share >= REQUIRED and slot not in adjustments.optional,
-        after_stop=usually(lambda move: move.after_stop),
+        stops=_stops_after(slot, occurrences),
         after_edit=usually(lambda move: move.after_edit),
         repeated=usually(lambda move: move.repeated),
         moves=moves,
     )
+
+
+def _stops_after(slot: int, occurrences: Sequence[Occurrence]) -> bool:
+    """An occurrence that ends at the step also did not go on unasked."""
+    waited = ended = went_on = 0
+    for occurrence in occurrences:
+        slots = [move.slot for move in occurrence.moves]
+        if slot in slots:
+            start = slots.index(slot) + 1
+            done = set(slots[:start])
+            fresh = next((p for p in range(start, len(slots)) if slots[p] not in done), None)
+            if any(move.after_stop for move in occurrence.moves[start : fresh and fresh + 1]):
+                waited += 1
+            elif fresh is None:
+                ended += 1
+            else:
+                went_on += 1
+    return waited >= max(WORKED_IN, ended) and waited + ended >= went_on
 
 
 def _templates(
@@ -121,21 +160,24 @@ def _templates(
     occurrences: Sequence[Occurrence],
     adjustments: Adjustments,
 ) -> tuple[Template, ...]:
-    calls = {session: own[-1].command for session, own in tries.items() if own[-1].command}
-    if not calls:
-        return ()
-    keys = Counter(reversed(switched_to([call.key for call in calls.values()])[-CURRENT:]))
     # A step that is there to print a value is shown in a form that did print it.
     feeding = {
         each.session
         for each in occurrences
         if any(slot in printed.by for move in each.moves for printed in move.printed)
     }
-    templates = []
-    for key, _ in keys.most_common():
+    # Otherwise the last try counts, since earlier ones may have been put right.
+    chosen = {session: own[0 if session in feeding else -1] for session, own in tries.items()}
+    calls = {session: move.command for session, move in chosen.items() if move.command}
+    if not calls:
+        return ()
+    keys = Counter(reversed(switched_to([call.key for call in calls.values()])[-CURRENT:]))
+    templates: list[Template] = []
+    for key, lately in keys.most_common():
         same = {session: call for session, call in calls.items() if call.key == key}
         useful = {session: call for session, call in same.items() if session in feeding}
-        if len(same) >= WORKED_IN and USER not in key and PATH not in key:
+        in_use = len(same) >= WORKED_IN and (lately >= WORKED_IN or not templates)
+        if in_use and USER not in key and PATH not in key:
             templates.append(
                 template_of(
                     useful if len(useful) > WORKED_IN else same,

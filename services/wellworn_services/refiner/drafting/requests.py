@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
+from wellworn_core.wording import words_of
 from wellworn_core.workflow import USER, Workflow
 from wellworn_services.refiner.drafting.english import DETERMINERS, FUNCTION_WORDS, PARTICLES, VERBS
 
@@ -27,20 +28,20 @@ class Topic:
     """What to do with it, commonest first: `respond to`, `check`."""
 
 
-def topic_of(workflow: Workflow) -> Topic:
+def topic_of(workflow: Workflow, actions: Collection[str]) -> Topic:
+    """`actions` are the words for what the workflow's own commands do."""
     sessions = [
         [_TOKEN.findall(_NOT_PROSE.sub(" . ", request)) for request in each.requests]
         for each in workflow.occurrences
     ]
     enough = max(2, RECURRING * len(sessions))
+    said = Counter(v for each in sessions for v in sorted({v for r in each for v in _verbs(r)}))
+    verbs = [v for v, count in said.most_common() if count >= enough and v in workflow.cues]
     subject = _subject(sessions, set(workflow.cues), enough)
-    if subject:
-        return _about(subject, sessions)
-    verbs = Counter(
-        verb for each in sessions for verb in sorted({v for r in each for v in _verbs(r)})
-    )
-    usual = [v for v, count in verbs.most_common() if count >= enough and v in workflow.cues]
-    return Topic(verbs=tuple(usual[:MAX_VERBS]))
+    topic = _about(subject, sessions) if subject else Topic()
+    # In "commit this and open a PR", the PR is not what the committing steps are about.
+    is_aside = verbs and verbs[0] in actions and verbs[0] not in " ".join(topic.verbs).split()
+    return topic if subject and not is_aside else Topic(verbs=tuple(verbs[:MAX_VERBS]))
 
 
 def _is_verb(words: Sequence[str], place: int) -> bool:
@@ -66,12 +67,19 @@ def _is_noun(words: Sequence[str], place: int) -> bool:
     )
 
 
-def _phrases(words: Sequence[str]) -> Iterator[tuple[int, tuple[str, ...]]]:
+def _phrases(words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+    """Runs of nouns. "PR review comments" also counts for "PR comments"."""
     for start in range(len(words)):
         for end in range(start, min(start + MAX_SUBJECT_WORDS, len(words))):
             if not _is_noun(words, end):
                 break
-            yield start, tuple(words[start : end + 1])
+            yield tuple(words[start : end + 1])
+            if end > start + 1:
+                yield words[start], words[end]
+
+
+def _singular(word: str) -> str:
+    return word.casefold().removesuffix("s")
 
 
 def _subject(
@@ -81,9 +89,9 @@ def _subject(
     seen: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
     for number, requests in enumerate(sessions):
-        for _, phrase in (found for words in requests for found in _phrases(words)):
-            folded = tuple(word.casefold() for word in phrase)
-            if cues.intersection(folded):
+        for phrase in (found for words in requests for found in _phrases(words)):
+            folded = tuple(map(_singular, phrase))
+            if cues.intersection(words_of(" ".join(phrase))):
                 seen[folded].add(number)
                 spellings[folded][tuple(w if w.isupper() else w.lower() for w in phrase)] += 1
     recurring = sorted(phrase for phrase in seen if len(seen[phrase]) >= enough)
@@ -115,7 +123,9 @@ def _about(subject: tuple[str, ...], sessions: Sequence[Sequence[Sequence[str]]]
 def _actions_on(subject: tuple[str, ...], words: Sequence[str]) -> Iterator[tuple[str, str, str]]:
     """The verb, its particle and the article in "look at the new PR comments"."""
     folded = [word.casefold() for word in words]
-    for head in (place for place, word in enumerate(folded) if word == subject[-1].casefold()):
+    for head in (
+        place for place, word in enumerate(folded) if _singular(word) == _singular(subject[-1])
+    ):
         for place in range(head - 1, max(head - MAX_WORDS_BEFORE_SUBJECT - len(subject), -1), -1):
             if not folded[place][0].isalpha() or folded[place] in ("and", "then", "if", "that"):
                 break

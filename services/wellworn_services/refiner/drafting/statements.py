@@ -13,12 +13,14 @@ _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _NEGATIVE = (
     r"\b(?:never|do not|don'?ts?|must not|mustn't|should not|shouldn't|may not|cannot|can't|avoid"
     r"|no longer|not allowed to|forbidden to|refrain from|stop (?:using|running)|under no \w+"
-    r"|instead of|rather than|in place of|replaces|supersedes|(?:migrated|moved|switched)(?: away)? from"
+    r"|instead of|rather than|in place of|replaces|supersedes"
+    r"|(?:migrated|moved|switched)(?: away)? from"
     r"|not(?! only)|no(?= `))\b|[❌🚫⛔✗✘]"
 )
 _CONDEMNED = (
     r"\b(?:deprecated|forbidden|banned|prohibited|disallowed|obsolete|off[- ]limits"
-    r"|(?:not|never|no longer) (?:be |to be )?(?:allowed|permitted|supported|used|run(?= *(?:$|[.,;)]|by\b|here\b)))"
+    r"|(?:not|never|no longer) (?:be |to be )?(?:allowed|permitted|supported|used"
+    r"|run(?= *(?:$|[.,;)]|by\b|here\b)))"
     r"|(?:not|never|n't) be \w+|(?:replaced|superseded) (?:by|with))\b(?! to\b)"
 )
 _MARKERS = re.compile(

@@ -15,7 +15,7 @@ from wellworn_services.refiner.drafting.patterns import (
 )
 
 NEEDED = 0.9
-"""A flag whose value always differs is kept only if the command hardly ever ran without it."""
+"""A read or a check keeps a flag whose value varies only if it hardly ever ran without it."""
 
 _Label = tuple[str, str, int]
 
@@ -54,13 +54,17 @@ class Template:
     """Some call of it pushed, published or deleted, perhaps through a value that is now a blank."""
 
     def fits(self, command: Command) -> bool:
-        """Whether filling in the blanks gives this call, apart from flags that it adds."""
+        """Whether filling in the blanks gives this call, apart from flags that it adds.
+
+        A read's flags only shape what it prints, so they are free to differ.
+        """
+        free = ("name", "flag") if command.effect == "read" else ("name",)
         units = {unit.label: unit for unit in _units(command.words)}
         return command.key == self.command.key and all(
             part.unit.label in units
             and (not part.pattern or matches(part.pattern, units[part.unit.label].value or ""))
             for part in self.parts
-            if not part.several and part.unit.label[0] != "name"
+            if not part.several and part.unit.label[0] not in free
         )
 
 
@@ -69,10 +73,11 @@ def template_of(
 ) -> Template:
     """`calls` has each session's call, oldest first. Words in `insisted` stay, however rare."""
     units = {session: {u.label: u for u in _units(call.words)} for session, call in calls.items()}
+    harmless = all(call.effect in ("read", "check") for call in calls.values())
     usual = {
         label
         for label in {label for each in units.values() for label in each}
-        if _is_usual(label, units, agreement)
+        if _is_usual(label, units, agreement, NEEDED if harmless else agreement)
     }
 
     def closeness(session: str) -> tuple[int, int, int]:
@@ -93,7 +98,9 @@ def template_of(
     return Template(calls[nearest], tuple(_with_lists(parts, units)), folder, guarded)
 
 
-def _is_usual(label: _Label, units: Mapping[str, Mapping[_Label, Unit]], agreement: float) -> bool:
+def _is_usual(
+    label: _Label, units: Mapping[str, Mapping[_Label, Unit]], agreement: float, needed: float
+) -> bool:
     present = switched_to([label in each for each in units.values()])
     share = sum(present) / len(present)
     if label[0] in ("name", "argument"):
@@ -101,7 +108,7 @@ def _is_usual(label: _Label, units: Mapping[str, Mapping[_Label, Unit]], agreeme
     if share < agreement:
         return False
     unit = next(each[label] for each in units.values() if label in each)
-    return share >= NEEDED or not _part(unit, units).blanks
+    return share >= needed or not _part(unit, units).blanks
 
 
 def _part(unit: Unit, units: Mapping[str, Mapping[_Label, Unit]]) -> Part:
@@ -121,7 +128,7 @@ def _with_lists(parts: list[Part], units: Mapping[str, Mapping[_Label, Unit]]) -
     """Where the number of arguments varies, one blank stands for those that do."""
     arguments = [part for part in parts if part.unit.label[0] == "argument"]
     counts = Counter(sum(label[0] == "argument" for label in each) for each in units.values())
-    varying = []
+    varying: list[Part] = []
     while (
         arguments
         and arguments[-1].blanks

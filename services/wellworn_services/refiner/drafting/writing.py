@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from wellworn_core.lessons import Correction
 from wellworn_services.refiner.drafting.instructions import Instructions
@@ -159,7 +160,8 @@ def _call(template: Template, command: str) -> str:
         tool, *fields = re.split(r" --(?=\w+ )", command)
         given = ", ".join(f"`{field.replace(' ', ': ', 1)}`" for field in fields)
         return f"call the tool `{tool}`" + (f" with {given}" if given else "")
-    return f"run `{command}`" + (f" in `{template.folder}`" if template.folder != "." else "")
+    where = f" in `{template.folder}`" if template.folder != "." else ""
+    return f"run `{command}`{where}" + (", piping in its input" if template.command.fed else "")
 
 
 def _sentence(step: PlannedStep, action: str, guarded: bool, first: bool) -> str:
@@ -171,9 +173,9 @@ def _sentence(step: PlannedStep, action: str, guarded: bool, first: bool) -> str
 
 
 def body(title: str, steps: Sequence[Step], advice: Sequence[str]) -> str:
-    lines: list[str] = []
-    for step in steps:
-        if lines and step.planned.after_stop and not step.needs_request:
+    lines = [steps[0].line]
+    for previous, step in pairwise(steps):
+        if previous.planned.stops and not step.needs_request:
             lines.append("Show the user the result and wait: they usually decide how to go on.")
         lines.append(step.line)
     parts = [f"# {title}", "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))]
