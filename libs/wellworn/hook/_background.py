@@ -1,0 +1,56 @@
+"""What a hook leaves to a process of its own, so that the agent does not wait for it."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import os
+import sys
+
+from wellworn.hook import sessions, spool
+from wellworn.hook._files import bytes_in
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from wellworn.hook.destination import Destination
+
+SETTINGS_FILES = (".claude/settings.local.json", ".claude/settings.json")
+
+# Enough to send a full spool and to wait for mining. The alarm outlives `exec`.
+_LIFE_SECONDS = 90
+_MOST_DESCRIPTORS = 256
+
+
+def start(home: str, destination: Destination, refreshed: Iterable[str]) -> None:
+    """Deliver the spool, then bring the skills up to date in the first folder that is connected."""
+    if os.fork():
+        return
+    try:
+        _detach()
+        folder = next(filter(_is_connected, refreshed), None)
+        spool.deliver(home, destination, wait=folder is not None)
+        if folder:
+            sessions.forget_old(home)
+            os.environ["WELLWORN_HOME"] = home
+            # -P: a project's own modules must not shadow ours.
+            os.execv(sys.executable, [sys.executable, "-P", "-m", "wellworn.installing", folder])
+    finally:
+        os._exit(0)
+
+
+def _detach() -> None:
+    """The client waits for a hook's pipes to close, and ends its process group."""
+    os.setsid()
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nothing, descriptor)
+    os.closerange(3, _MOST_DESCRIPTORS)
+    _signal.signal(_signal.SIGALRM, _signal.SIG_DFL)
+    _signal.alarm(_LIFE_SECONDS)
+
+
+def _is_connected(folder: str) -> bool:
+    return os.path.isabs(folder) and any(
+        b"wellworn" in bytes_in(os.path.join(folder, name)) for name in SETTINGS_FILES
+    )

@@ -1,0 +1,92 @@
+"""One hook, in order of what matters: keep the step, start its delivery, then advise."""
+
+from __future__ import annotations
+
+import _signal  # type: ignore[import-not-found]
+import json
+import os
+import sys
+import time
+
+from wellworn.hook import _advice, _background, _payloads, faults, sessions
+from wellworn.hook._capture import Capture
+from wellworn.hook._files import home_folder
+from wellworn.hook.destination import Destination
+from wellworn.hook.spool import Spool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from wellworn.hook._payloads import Payload
+
+# For an input that never ends, or a lock that is never given up. No server is waited for this long.
+_DEADLINE_SECONDS = 3
+_ENDS = ("Stop", "SessionEnd")
+
+
+def run() -> None:
+    now = time.time()
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.alarm(_DEADLINE_SECONDS)
+    home = home_folder()
+    try:
+        if payload := _read(home):
+            _handle(home, payload, now)
+    except Exception as error:
+        # Its message may quote the payload.
+        cause = error.strerror if isinstance(error, OSError) else None
+        faults.note(home, "crash", cause or type(error).__name__)
+
+
+def _read(home: str) -> Payload | None:
+    """The payload, if there is something in it to record."""
+    content = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    if not content.strip():
+        return None
+    try:
+        payload = json.loads(content, strict=False)
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        faults.note(home, "payload", "A payload was not a JSON object")
+        return None
+    event = _payloads.text(payload, "hook_event_name")
+    if missing := _payloads.missing(payload):
+        faults.note(home, "payload", f"{event or 'A payload'} came without {', '.join(missing)}")
+    usable = _payloads.is_recorded(event) and _payloads.text(payload, "session_id").strip()
+    return payload if usable else None
+
+
+def _handle(home: str, payload: Payload, now: float) -> None:
+    event, destination = payload["hook_event_name"], Destination(home)
+    ledger = sessions.memory(home, destination.key, payload["session_id"])
+    with ledger as memory:
+        capture = Capture(payload, memory, now)
+        if capture.prompts or capture.steps:
+            part = {"session": capture.session, "prompts": capture.prompts, "steps": capture.steps}
+            Spool(home, destination.key).add({"parts": [part]})
+        elif event in _ENDS:
+            Spool(home, destination.key).add({"closed": True})
+        # A session often starts before the stack is up. Its opening then falls to a later hook.
+        if event == "SessionStart":
+            memory["unrefreshed"] = memory["unadvised"] = True
+        if not destination.url:
+            return
+        refresh = memory.pop("unrefreshed", False) or event in _ENDS
+    folders = [memory.get("start", ""), memory.get("root", "")] if refresh else []
+    _background.start(home, destination, folders)
+    if event in (*_ENDS, "PostToolBatch") or not _advice.wanted():
+        return
+    opening = memory.get("unadvised", False) and not payload.get("agent_id")
+    if occasions := _advice.occasions(event, capture, start=opening):
+        notes = _advice.ask(home, destination, occasions, memory.get("told", []))
+        if notes is None or not (notes or opening):
+            return
+        with ledger as memory:
+            # Against the list as it is now: calls that failed side by side get one hint.
+            notes = _advice.fitting(notes, memory.setdefault("told", []))
+            memory["told"] += notes
+            if opening:
+                memory["unadvised"] = False
+        if notes:
+            sys.stdout.buffer.write(_advice.reply(event, notes))
+            sys.stdout.flush()

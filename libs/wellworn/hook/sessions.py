@@ -1,0 +1,38 @@
+"""What a session's hooks remember for each other: where it began, its order, what it was told."""
+
+from __future__ import annotations
+
+import os
+import time
+
+from wellworn.hook._files import Ledger, bytes_in, digest, names_in, object_in, private_folder
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# As long as Claude Code keeps a transcript, and so can resume its session.
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def memory(home: str, destination: str, session: str) -> Ledger:
+    folder = private_folder(home, "hook", "sessions")
+    return Ledger(os.path.join(folder, digest(destination, session)))
+
+
+def remembered(home: str) -> list[dict[str, Any]]:
+    return [object_in(bytes_in(path)) for path in _paths(home)]
+
+
+def forget_old(home: str) -> None:
+    for path in _paths(home):
+        try:
+            if os.stat(path).st_mtime < time.time() - _KEPT_SECONDS:
+                os.unlink(path)
+        except FileNotFoundError:
+            pass
+
+
+def _paths(home: str) -> list[str]:
+    folder = os.path.join(home, "hook", "sessions")
+    return [os.path.join(folder, name) for name in names_in(folder)]

@@ -1,0 +1,165 @@
+"""Uploads on their way to a server. A hook writes here first, so it never waits to record.
+
+Each server and user has a folder. Hooks append lines to its open segment, and one process at a
+time sends whole segments and removes them. Sending a line twice changes nothing.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from wellworn.hook import faults
+from wellworn.hook._files import Lock, bytes_in, names_in, object_in, private_folder
+from wellworn.hook.destination import Destination, key_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
+
+    from wellworn.client import Client
+    from wellworn.home import Home
+
+    _Send = Callable[[bytes], bool]
+    """False if the server will never take this upload. It raises if it may later."""
+
+# A segment travels as one request.
+_SEGMENT_BYTES = 250_000
+# 32 MB: weeks of one person's work.
+_MOST_SEGMENTS = 128
+_OPEN = "open.jsonl"
+_SILENCE_SECONDS = 10.0
+_INVALID = (400, 413, 422)
+
+
+def size(home: Home) -> int:
+    """How many uploads wait for the server and user that the environment names."""
+    return sizes(home).get(Destination(str(home.path)).key, 0)
+
+
+def sizes(home: Home) -> dict[str, int]:
+    """How many uploads wait, by `Destination.key`."""
+    spools = (Spool(str(home.path), key) for key in names_in(str(home.path / "spool")))
+    return {spool.key: count for spool in spools if (count := spool.size())}
+
+
+def deliver_all(home: Home, client: Client) -> None:
+    """Send all that waits for this client's server and user."""
+    from pydantic import ValidationError
+
+    from wellworn import stack
+    from wellworn_core.api import ActivityUpload
+    from wellworn_core.errors import BadInput, NotAllowed, NotFound
+
+    def send(body: bytes) -> bool:
+        try:
+            upload = ActivityUpload.model_validate_json(body)
+            client.record(upload.parts, closed=upload.closed)
+        except (NotAllowed, NotFound):
+            raise
+        except (BadInput, ValidationError):
+            return False
+        return True
+
+    server, state = client.server, stack.running(home)
+    keys = {key_of(server.url, server.token)}
+    if state and state.url == server.url:
+        keys |= {key_of("", server.token), *([key_of()] if server.token == state.token else [])}
+    for key in keys.intersection(sizes(home)):
+        Spool(str(home.path), key).drain(send)
+
+
+def deliver(home: str, destination: Destination, *, wait: bool) -> None:
+    """A hook's way to send. Unless it is to `wait`, it leaves the job to one that is at it."""
+
+    def send(body: bytes) -> bool:
+        status, _ = destination.post("/v1/activity", body, _SILENCE_SECONDS)
+        if status not in (202, *_INVALID):
+            raise OSError(f"the server answered {status}")
+        return status == 202
+
+    spool = Spool(home, destination.key)
+    # Looked at again after the lock is given up, for the line of a hook that found it taken.
+    while spool.segments():
+        spool.drain(send, wait=wait)
+
+
+class Spool:
+    def __init__(self, home: str, key: str) -> None:
+        self.key = key
+        self._home = home
+        self._folder = os.path.join(home, "spool", key)
+
+    def add(self, upload: Mapping[str, object]) -> None:
+        """When the spool is full, its oldest segment makes room."""
+        private_folder(self._home, "spool", self.key)
+        # The break comes first, so that a line cut short by a full disk spoils no other.
+        line = b"\n" + json.dumps(upload, separators=(",", ":")).encode()
+        with Lock(self._path("write.lock")):
+            with open(self._path(_OPEN), "ab", opener=_for_the_owner) as file:
+                file.write(line)
+                full = file.tell() >= _SEGMENT_BYTES
+            if full:
+                self._seal()
+                for oldest in self.segments()[:-_MOST_SEGMENTS]:
+                    faults.note(self._home, "dropped", "the spool was full", self._count(oldest))
+                    self._remove(oldest)
+
+    def segments(self) -> list[str]:
+        """Oldest first, which puts the open one last."""
+        return [name for name in names_in(self._folder) if name.endswith(".jsonl")]
+
+    def size(self) -> int:
+        return sum(map(self._count, self.segments()))
+
+    def drain(self, send: _Send, *, wait: bool = True) -> None:
+        """Send what is here now. What `send` raises passes through, and the rest stays."""
+        with Lock(self._path("send.lock"), wait=wait):
+            self._send_sealed(send)
+            # Only now, or each try at a server that is down would use up a segment.
+            with Lock(self._path("write.lock")):
+                if _OPEN in self.segments():
+                    self._seal()
+            self._send_sealed(send)
+
+    def _send_sealed(self, send: _Send) -> None:
+        for name in self.segments():
+            if name != _OPEN:
+                lines = [line for line in bytes_in(self._path(name)).split(b"\n") if line]
+                uploads = [upload for upload in map(object_in, lines) if upload]
+                if refused := _refused(uploads, send):
+                    faults.note(self._home, "refused", "the server found them invalid", refused)
+                if damaged := len(lines) - len(uploads):
+                    faults.note(self._home, "dropped", "they were damaged on disk", damaged)
+                self._remove(name)
+
+    def _seal(self) -> None:
+        os.rename(self._path(_OPEN), self._path(f"{time.time_ns():020}.jsonl"))
+
+    def _count(self, segment: str) -> int:
+        return bytes_in(self._path(segment)).count(b"\n")
+
+    def _remove(self, segment: str) -> None:
+        try:
+            os.unlink(self._path(segment))
+        except FileNotFoundError:  # it was dropped while it was being sent
+            pass
+
+    def _path(self, name: str) -> str:
+        return os.path.join(self._folder, name)
+
+
+def _for_the_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def _refused(uploads: Sequence[dict[str, Any]], send: _Send) -> int:
+    """Send them as one, and in halves if that is refused, so that one bad line costs no other."""
+    parts = [part for upload in uploads for part in upload.get("parts", ())]
+    closed = any(upload.get("closed") for upload in uploads)
+    if not uploads or send(json.dumps({"parts": parts, "closed": closed}).encode()):
+        return 0
+    half = len(uploads) // 2
+    return _refused(uploads[:half], send) + _refused(uploads[half:], send) if half else 1
