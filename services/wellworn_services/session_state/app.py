@@ -1,0 +1,30 @@
+"""Wiring."""
+
+from functools import partial
+
+from wellworn_core import working_memory as hot
+from wellworn_core.catalogue import SESSION_STATE
+from wellworn_runtime.service import Service
+from wellworn_services.session_state import handlers
+from wellworn_services.session_state.settings import SessionStateSettings
+from wellworn_services.session_state.store import Store
+
+
+def build(settings: SessionStateSettings) -> Service:
+    service = Service(SESSION_STATE, settings)
+    store = Store(settings, service.wake)
+    service.attach(store.opened)
+    service.answer_async(hot.LoadSkill, partial(handlers.load, store))
+    service.answer_async(hot.ListActiveSkills, partial(handlers.active, store))
+    service.answer_async(hot.GetWorkingMemory, partial(handlers.get, store))
+    service.answer_async(hot.UpdateSkillState, partial(handlers.update, store))
+    service.answer_async(hot.RecordOutcome, partial(handlers.record_outcome, store))
+    service.answer_async(hot.UnloadSkill, partial(handlers.unload, store))
+    service.background(store.expire)
+    service.background(partial(store.relay, service.bus))
+    service.backlog(store.unfinished)
+    return service
+
+
+def main() -> None:
+    build(SessionStateSettings.from_environment()).run()

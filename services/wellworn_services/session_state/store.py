@@ -1,0 +1,204 @@
+"""All the Redis.
+
+    wellworn:user:<user>:session:<session>   hash: the working memory of each active skill
+    wellworn:user:<user>:ended:<id>          the last one of an ended skill, for late feedback
+    wellworn:user:<user>:sessions            set: the sessions that have an active skill
+    wellworn:deadlines                       sorted set: when each session's next skill expires
+    wellworn:outbox                          stream: events that NATS has yet to store
+
+Redis never expires an active skill by itself, since that would lose it while this service is down.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Self, TypeVar
+from weakref import WeakValueDictionary
+
+import redis.exceptions
+from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
+from redis.asyncio.retry import Retry
+from redis.backoff import NoBackoff
+
+from wellworn_core.errors import Unavailable
+from wellworn_core.events import ActivityClosed, SkillRunConsolidated
+from wellworn_core.messages import Event
+from wellworn_core.values import derived_id, now
+from wellworn_core.working_memory import WorkingMemory
+from wellworn_runtime.bus import Bus, Parcel
+from wellworn_services.session_state import contents
+from wellworn_services.session_state.roster import Roster
+from wellworn_services.session_state.settings import SessionStateSettings
+
+_T = TypeVar("_T")
+
+_DEADLINES = "wellworn:deadlines"
+_OUTBOX = "wellworn:outbox"
+_AT_ONCE = 100
+# Each half of a skill session's id. Within one user's sessions, 48 bits do not collide.
+_ID_DIGITS = 12
+
+
+@dataclass(frozen=True)
+class Address:
+    """Where a session is kept. A skill session's id starts with it, so no index is needed."""
+
+    user: str
+    session: str
+
+    @classmethod
+    def of_session(cls, user: str, session_id: str) -> Self:
+        return cls(user, derived_id(session_id)[:_ID_DIGITS])
+
+    @classmethod
+    def of_run(cls, user: str, run_id: str) -> Self:
+        return cls(user, run_id[:_ID_DIGITS])
+
+    def run_id(self, digest: str) -> str:
+        return self.session + digest[:_ID_DIGITS]
+
+    @property
+    def key(self) -> str:
+        return _key(self.user, "session", self.session)
+
+
+class Store:
+    def __init__(self, settings: SessionStateSettings, wake: Callable[[], None]) -> None:
+        # No retries in the client: a transaction is only ever repeated from its first read.
+        self._redis: Any = Redis.from_url(
+            settings.redis_url.get_secret_value(),
+            retry=Retry(NoBackoff(), 0),
+            socket_timeout=settings.query_seconds / 2,
+            socket_connect_timeout=settings.query_seconds / 2,
+            max_connections=1000,
+        )
+        self._remembered = timedelta(days=settings.feedback_days)
+        self._wake = wake
+        self._turns: WeakValueDictionary[Address, asyncio.Lock] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def opened(self) -> AsyncIterator[None]:
+        try:
+            yield
+        finally:
+            await self._redis.aclose()
+
+    async def on_run(self, user: str, run_id: str, act: Callable[[Roster], _T]) -> _T:
+        return await self.transact(Address.of_run(user, run_id), (run_id,), act)
+
+    async def transact(
+        self, address: Address, about: Sequence[str], act: Callable[[Roster], _T]
+    ) -> _T:
+        """Act on a session's active skills and on those in `about`, all or nothing.
+
+        WATCH settles races between replicas. The lock only spares this one from racing itself.
+        """
+        async with self._turns.setdefault(address, asyncio.Lock()):
+            with _reaching_redis():
+                while True:
+                    try:
+                        return await self._attempt(address, about, act)
+                    except redis.exceptions.WatchError:
+                        continue
+
+    async def sessions(self, user: str) -> list[Address]:
+        with _reaching_redis():
+            members = await self._redis.smembers(_key(user, "sessions"))
+        return [Address(user, member.decode()) for member in members]
+
+    async def expire(self) -> float | None:
+        """End the skills whose time is up. Returns the seconds until the next one's is."""
+        soonest = await self._redis.zrange(_DEADLINES, 0, _AT_ONCE - 1, withscores=True)
+        for place, (member, deadline) in enumerate(soonest):
+            if (left := float(deadline) - now().timestamp()) > 0:
+                return 0 if place else left
+            await self.transact(Address(*member.decode().split(":")), (), lambda _: None)
+        return 0 if soonest else None
+
+    async def relay(self, bus: Bus) -> float | None:
+        """Publish the outbox in order. NATS drops the copy when two replicas both do."""
+        entries = await self._redis.xrange(_OUTBOX, count=_AT_ONCE)
+        for _, entry in entries:
+            await bus.send(
+                Parcel(entry[b"id"].decode(), entry[b"subject"].decode(), entry[b"body"])
+            )
+        if entries:
+            await self._redis.xdel(_OUTBOX, *(number for number, _ in entries))
+        return 0 if len(entries) == _AT_ONCE else None
+
+    async def unfinished(self) -> int:
+        with _reaching_redis():
+            counts = self._redis.pipeline().zcount(_DEADLINES, 0, now().timestamp()).xlen(_OUTBOX)
+            waiting: int = sum(await counts.execute())
+        if waiting:
+            # A replica that died may have left this, and somebody is now waiting for it.
+            self._wake()
+        return waiting
+
+    async def _attempt(
+        self, address: Address, about: Sequence[str], act: Callable[[Roster], _T]
+    ) -> _T:
+        ended = {run_id: _key(address.user, "ended", run_id) for run_id in about}
+        async with self._redis.pipeline() as pipe:
+            await pipe.watch(address.key, *ended.values())
+            held = _decoded(await pipe.hvals(address.key))
+            if missing := [key for run_id, key in ended.items() if run_id not in held]:
+                held |= _decoded(await pipe.mget(missing))
+            roster = Roster(held.values(), now())
+            result = act(roster)
+            changed = [m for run_id, m in roster.memories.items() if m is not held.get(run_id)]
+            pipe.multi()
+            self._write(pipe, address, roster, changed)
+            await pipe.execute()
+        if roster.consolidated or len(roster.memories) > len(held):
+            self._wake()
+        return result
+
+    def _write(
+        self, pipe: Pipeline, address: Address, roster: Roster, changed: list[WorkingMemory]
+    ) -> None:
+        for memory in changed:
+            if memory.run.ended_at:
+                ended = _key(address.user, "ended", memory.run.id)
+                pipe.hdel(address.key, memory.run.id)
+                pipe.set(ended, memory.model_dump_json(), px=self._remembered)
+            else:
+                pipe.hset(address.key, memory.run.id, memory.model_dump_json())
+        member, sessions = f"{address.user}:{address.session}", _key(address.user, "sessions")
+        if deadlines := [memory.expires_at.timestamp() for memory in roster.active]:
+            pipe.zadd(_DEADLINES, {member: min(deadlines)})
+            pipe.sadd(sessions, address.session)
+        else:
+            pipe.zrem(_DEADLINES, member)
+            pipe.srem(sessions, address.session)
+        for parcel in map(Parcel.of, _events(address.user, roster)):
+            pipe.xadd(_OUTBOX, {"id": parcel.id, "subject": parcel.subject, "body": parcel.body})
+
+
+def _events(user: str, roster: Roster) -> Iterator[Event]:
+    for run_id in roster.consolidated:
+        memory = roster.memories[run_id]
+        run = contents.consolidated(memory)
+        yield SkillRunConsolidated(user=user, revision=memory.revision, run=run)
+    if roster.consolidated:
+        yield ActivityClosed(user=user)
+
+
+def _key(user: str, *parts: str) -> str:
+    return ":".join(("wellworn:user", user, *parts))
+
+
+def _decoded(bodies: list[bytes | None]) -> dict[str, WorkingMemory]:
+    memories = (WorkingMemory.model_validate_json(body) for body in bodies if body)
+    return {memory.run.id: memory for memory in memories}
+
+
+@contextmanager
+def _reaching_redis() -> Iterator[None]:
+    try:
+        yield
+    except (redis.exceptions.ConnectionError, redis.exceptions.TimeoutError) as error:
+        raise Unavailable("Redis is not answering. Try again in a few seconds.") from error
