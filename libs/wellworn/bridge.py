@@ -1,0 +1,173 @@
+"""MCP over stdio: each line is posted to the server's `/mcp`, and the answer is written back.
+
+It knows no tool, and the server keeps no session, so neither needs the other to stay up.
+"""
+
+import base64
+import json
+import os
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+import httpx
+
+from wellworn import projects
+from wellworn.client import headers, parsed
+from wellworn.home import Home
+from wellworn.server import Server, started_server
+from wellworn_core.api import Accepted
+from wellworn_core.errors import Unavailable, WellwornError
+from wellworn_core.working_memory import PROJECT_META, SESSION_META
+
+_Message = dict[str, Any]
+
+_VERSION_META = "io.modelcontextprotocol/protocolVersion"
+_PARSE_ERROR, _INVALID_REQUEST, _INTERNAL_ERROR = -32700, -32600, -32603
+_CALLS_AT_ONCE = 16
+# Long enough for the stack to restart, and under the 30 seconds that clients give a server.
+_PATIENCE_SECONDS = 20
+_RETRY_SECONDS = 0.25
+# A tool may work for minutes. A client that tires of waiting cancels on its own side.
+_TIMEOUT = httpx.Timeout(900, connect=5)
+_PARENT_CHECK_SECONDS = 1
+
+
+class Bridge:
+    def __init__(self, home: Home, folder: Path) -> None:
+        place = projects.locate(str(folder))
+        self._meta = {
+            PROJECT_META: {"key": place.key, "name": place.name},
+            SESSION_META: str(uuid4()),
+        }
+        self._home = home
+        self._version: str | None = None
+        self._http: httpx.Client | None = None
+        self._finding, self._writing = threading.Lock(), threading.Lock()
+
+    def serve(self) -> None:
+        """Until the input ends and its requests are answered, or the client dies."""
+        threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+        with ThreadPoolExecutor(_CALLS_AT_ONCE) as calls:
+            try:
+                for line in sys.stdin.buffer:
+                    if line.strip() and (request := self._request(line)):
+                        calls.submit(self._answer, request)
+            except KeyboardInterrupt:
+                os._exit(130)
+
+    def _request(self, line: bytes) -> _Message | None:
+        """A notification or a response means nothing to a server without sessions."""
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError):
+            self._write(_error(None, _PARSE_ERROR, "The line is not JSON."))
+            return None
+        if not isinstance(message, dict):
+            self._write(_error(None, _INVALID_REQUEST, "Send one JSON-RPC object a line."))
+            return None
+        return message if "id" in message and not {"result", "error"} & set(message) else None
+
+    def _answer(self, request: _Message) -> None:
+        try:
+            answer = self._relayed(request)
+        except Exception as error:
+            # Whatever went wrong, a request with no answer would leave the client waiting.
+            cause = str(error) if isinstance(error, WellwornError | OSError) else repr(error)
+            answer = _error(request["id"], _INTERNAL_ERROR, cause)
+        self._write(answer)
+
+    def _relayed(self, request: _Message) -> _Message:
+        method, params = request.get("method"), _object(request.get("params"))
+        if method == "ping":
+            # Answered here, so that a client's heartbeat does not keep an idle stack running.
+            return {"jsonrpc": "2.0", "id": request["id"], "result": {}}
+        meta = _object(params.get("_meta"))
+        if method == "tools/call":
+            request = request | {"params": params | {"_meta": self._meta | meta}}
+        routing = {
+            "MCP-Protocol-Version": meta.get(_VERSION_META) or self._version,
+            "Mcp-Method": method,
+            "Mcp-Name": params.get("name") or params.get("uri"),
+        }
+        sent = {name: _header(value) for name, value in routing.items() if isinstance(value, str)}
+        answer = _json_rpc(self._post(json.dumps(request), sent))
+        if method == "initialize" and "result" in answer:
+            self._version = answer["result"]["protocolVersion"]
+        return answer | {"id": request["id"]}
+
+    def _post(self, body: str, routing: dict[str, str]) -> httpx.Response:
+        """Only a request that was never sent is sent again: not every tool can be repeated."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while True:
+            server, http = self._found()
+            sent = headers(server) | routing | {"Accept": "application/json, text/event-stream"}
+            try:
+                return http.post(f"{server.url}/mcp", content=body, headers=sent)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                if time.monotonic() >= deadline:
+                    raise Unavailable(f"{server.url} is not answering: {error}.") from error
+            except httpx.TransportError as error:
+                raise Unavailable(
+                    f"The connection to {server.url} broke, so the call may or may not have been "
+                    "carried out. Check, or call again."
+                ) from error
+            time.sleep(_RETRY_SECONDS)
+
+    def _found(self) -> tuple[Server, httpx.Client]:
+        """Looked up for each request, since a restarted stack listens on another port."""
+        with self._finding:
+            server = started_server(self._home)
+            # Without keep-alive, no request is lost on a connection that the server was closing.
+            self._http = self._http or httpx.Client(
+                timeout=_TIMEOUT,
+                trust_env=not server.local,
+                verify=not server.local,
+                limits=httpx.Limits(max_keepalive_connections=0),
+            )
+            return server, self._http
+
+    def _write(self, message: _Message) -> None:
+        with self._writing:
+            try:
+                print(json.dumps(message, separators=(",", ":")), flush=True)
+            except OSError:
+                os._exit(0)
+
+
+def _exit_with(parent: int) -> None:
+    """A dead client's pipe stays open if another of its children holds it, so EOF is not enough."""
+    while os.getppid() == parent:
+        time.sleep(_PARENT_CHECK_SECONDS)
+    os._exit(0)
+
+
+def _json_rpc(response: httpx.Response) -> _Message:
+    try:
+        answer = _object(response.json())
+    except ValueError:
+        answer = {}
+    if "jsonrpc" in answer:
+        return answer
+    if response.status_code == httpx.codes.REQUEST_ENTITY_TOO_LARGE:
+        raise WellwornError("The call is too large. Send less text.")
+    parsed(response, Accepted)
+    raise WellwornError(f"{response.url} answered, and not as an MCP server does.")
+
+
+def _header(value: str) -> str:
+    if value.isascii() and value.isprintable() and value == value.strip():
+        return value
+    return f"=?base64?{base64.b64encode(value.encode(errors='replace')).decode()}?="
+
+
+def _object(value: object) -> _Message:
+    return value if isinstance(value, dict) else {}
+
+
+def _error(request_id: object, code: int, message: str) -> _Message:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
