@@ -12,7 +12,7 @@ MINER = "pattern-miner"
 REFINER = "refiner"
 SYNC = "cross-surface-sync"
 SESSION_STATE = "session-state"
-SERVICES = (GATEWAY, RECORDER, MINER, REFINER)
+SERVICES = (GATEWAY, RECORDER, MINER, REFINER, SYNC)
 
 INTAKE = "wellworn.intake.gateway"
 """Where a back end sends an `api.Intake`, as a request. The reply says that it is stored."""
@@ -44,9 +44,9 @@ INVOCATIONS = Stream(
 )
 # Ordered, because a skill's name and its first commit depend on what came before it.
 PROJECTS = Stream(
-    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER,), ordered=True
+    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC), ordered=True
 )
-SKILLS = Stream("skills", (events.SkillChanged,), ())
+SKILLS = Stream("skills", (events.SkillChanged,), (SYNC,))
 STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS)
 
 DEAD_LETTERS = Stream("dead", (), (), retention=timedelta(days=90))

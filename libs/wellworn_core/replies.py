@@ -34,6 +34,7 @@ class Lessons(Value):
 
 class Skills(Value):
     skills: tuple[Skill, ...]
+    """Summaries. Ask for one by name to get its text."""
 
 
 class ServiceHealth(Value):

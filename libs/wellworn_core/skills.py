@@ -1,6 +1,6 @@
 """A skill as its users see it."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -63,3 +63,8 @@ class Skill(Draft):
     version: str
     resources: dict[str, str] = Field(default_factory=dict)
     """The text of the other files in an added skill's folder, by path within it."""
+
+    @property
+    def summary(self) -> Self:
+        """Without its text and resources, as a list of hundreds has it."""
+        return self.model_copy(update={"text": "", "resources": {}})

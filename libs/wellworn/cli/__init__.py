@@ -11,7 +11,7 @@ from wellworn_core.errors import BadInput, WellwornError
 # name: (module:attribute, what it does). The attribute is a function, or a Typer of subcommands.
 _COMMANDS = {
     "learn": ("learn:learn", "Learn skills and pitfalls from agents' history."),
-    "skills": ("skills:commands", "List, read and export skills."),
+    "skills": ("skills:commands", "List, read, export, add and lint skills."),
     "pitfalls": ("lessons:pitfalls", "List calls that keep failing, with what works."),
     "corrections": ("lessons:corrections", "List what people had to tell the agent again."),
     "up": ("stack:up", "Start the local stack."),

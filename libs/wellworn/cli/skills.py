@@ -1,10 +1,11 @@
-"""`skills list`, `show` and `export`."""
+"""`skills` and its subcommands."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wellworn.cli import library
 from wellworn.cli.lessons import of_project
 from wellworn.cli.output import Json, ProjectFilter, counted, day, emit, heading, line, table
 from wellworn.client import Client
@@ -73,7 +74,8 @@ def export(
 ) -> None:
     """Write deployed, learned skills as DIR/<name>/SKILL.md. A file that you edited is kept."""
     skills = [s for s in _skills(project) if (s.origin, s.status) == ("learned", "deployed")]
-    result = export_skills(skills, folder.expanduser())
+    with Client() as client:
+        result = export_skills([client.skill(s.name) for s in skills], folder.expanduser())
     if as_json:
         emit({"written": result.written, "kept": result.kept})
         return
@@ -82,8 +84,12 @@ def export(
     line(f"Wrote {counted(len(result.written), 'skill')} to {folder}.")
 
 
+commands.command()(library.add)
+commands.command()(library.lint)
+
+
 def row(skill: Skill) -> dict[str, object]:
-    fields = skill.model_dump(mode="json", exclude={"text", "keys", "workflow"})
+    fields = skill.model_dump(mode="json", exclude={"text", "resources", "keys", "workflow"})
     return {**fields, "project": skill.project.name if skill.project else None}
 
 

@@ -39,7 +39,8 @@ def _files(
         log = f"{folder}/CHANGELOG.md"
         files[log] = _changelog(repository.read(log), name, entry)
     if skill and skill.status == "deployed":
-        files[f"{folder}/v{skill.version}/SKILL.md"] = skill.text
+        for path, text in {**skill.resources, "SKILL.md": skill.text}.items():
+            files[f"{folder}/v{skill.version}/{path}"] = text
         files[f"{folder}/current"] = Link(f"v{skill.version}")
     return files
 
@@ -62,7 +63,8 @@ def _message(name: str, after: Skill | None) -> tuple[str, str]:
 
 
 def _evidence(skill: Skill) -> str:
-    lines = [f"Seen in {skill.sessions} sessions."]
+    learned = skill.origin == "learned"
+    lines = [f"Seen in {skill.sessions} sessions." if learned else "Added by its user."]
     lines += [f"- Round {r.round}: {r.problem} {r.cause} {r.fix}" for r in skill.repairs]
     lines += [f"- {t.level} {'passed' if t.passed else 'failed'}: {t.detail}" for t in skill.trials]
     return "\n".join(lines)

@@ -1,14 +1,17 @@
 """New findings, or new instructions, draft a project's skills again."""
 
+from collections.abc import Mapping
 from difflib import get_close_matches
 from pathlib import Path
 
 import sqlalchemy as sa
 
 from wellworn_core.activity import Project
+from wellworn_core.adoption import adopted
+from wellworn_core.builtin_skills import builtin_skills, canonical_name
 from wellworn_core.errors import NotFound
 from wellworn_core.events import FindingsChanged, GuidanceRead, SkillChanged
-from wellworn_core.queries import GetSkill, ListSkills
+from wellworn_core.queries import AddSkill, GetSkill, ListSkills
 from wellworn_core.replies import Skills
 from wellworn_core.skills import Skill
 from wellworn_runtime.outbox import Work
@@ -32,25 +35,45 @@ def take_guidance(repositories: Path, event: GuidanceRead, work: Work) -> None:
             _refine(repositories, event.user, event.project, work)
 
 
+def add_skill(repositories: Path, request: AddSkill, work: Work) -> Skill:
+    listed = store.summaries(work.sql, request.user)
+    fresh = adopted(request.skill, listed.keys() | _builtins().keys())
+    if same := [name for name, skill in listed.items() if skill.workflow == fresh.workflow]:
+        return store.skills(work.sql, request.user, same)[0]
+    _apply(repositories, request.user, listed, {fresh.name: fresh}, work)
+    return fresh
+
+
 def list_skills(query: ListSkills, sql: sa.Connection) -> Skills:
-    return Skills(skills=tuple(store.skills(sql, query.user)))
+    builtins = (skill.summary for skill in builtin_skills())
+    return Skills(skills=(*store.summaries(sql, query.user).values(), *builtins))
 
 
 def get_skill(query: GetSkill, sql: sa.Connection) -> Skill:
-    skills = {skill.name: skill for skill in store.skills(sql, query.user)}
-    if query.name in skills:
-        return skills[query.name]
-    near = get_close_matches(query.name, skills, n=1)
+    name = canonical_name(query.name)
+    for skill in (*store.skills(sql, query.user, [name]), *builtin_skills()):
+        if skill.name == name:
+            return skill
+    near = get_close_matches(name, [*store.summaries(sql, query.user), *_builtins()], n=1)
     advice = f"Did you mean {near[0]}?" if near else "`wellworn skills list` shows them all."
     raise NotFound(f"There is no skill named {query.name!r}. {advice}")
+
+
+def _builtins() -> dict[str, Skill]:
+    return {skill.name: skill for skill in builtin_skills()}
 
 
 def _refine(repositories: Path, user: str, project: Project, work: Work) -> None:
     known = store.known(work.sql, user, project.key)
     if known.findings is None:
         return
-    skills = {skill.name: skill for skill in store.skills(work.sql, user)}
-    current = [s for s in skills.values() if s.project and s.project.key == project.key]
+    listed = store.summaries(work.sql, user)
+    own = {
+        name
+        for name, skill in listed.items()
+        if skill.origin == "learned" and skill.project and skill.project.key == project.key
+    }
+    current = store.skills(work.sql, user, own)
     drafts = draft_skills(
         known.findings.project,
         known.findings.workflows,
@@ -58,15 +81,24 @@ def _refine(repositories: Path, user: str, project: Project, work: Work) -> None
         known.findings.corrections,
         known.guidance.guidance if known.guidance else (),
         current,
-        taken=skills.keys() - {skill.name for skill in current},
+        taken=(listed.keys() - own) | _builtins().keys(),
     )
+    before = listed | {skill.name: skill for skill in current}
     revised = {s.name: s for s in registry.revised(known.findings.project, current, drafts)}
-    changes = dict.fromkeys(skill.name for skill in current) | revised
-    changes = {name: skill for name, skill in changes.items() if skill != skills.get(name)}
-    if not changes:
-        return
+    after = dict.fromkeys(own) | revised
+    if changes := {name: skill for name, skill in after.items() if skill != before.get(name)}:
+        _apply(repositories, user, before, changes, work)
+
+
+def _apply(
+    repositories: Path,
+    user: str,
+    before: Mapping[str, Skill],
+    changes: Mapping[str, Skill | None],
+    work: Work,
+) -> None:
     # Git comes first. If the transaction then fails, the retry finds its commits already made.
-    archive.record(Repository(repositories / f"{user}.git"), skills, changes)
+    archive.record(Repository(repositories / f"{user}.git"), before, changes)
     store.remove_skills(work.sql, user, [name for name, skill in changes.items() if not skill])
     for skill in filter(None, changes.values()):
         revision = store.save_skill(work.sql, user, skill)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dulwich.index import commit_tree
-from dulwich.object_store import iter_tree_contents, tree_lookup_path
+from dulwich.object_store import commit_tree_changes, tree_lookup_path
 from dulwich.objects import Blob, Commit, ObjectID
 from dulwich.refs import Ref
 from dulwich.repo import Repo
@@ -32,9 +32,6 @@ class Repository:
         self._path = path
         if not path.exists():
             self._create()
-        # Only a writer that was killed can have left these.
-        for lock in path.rglob("*.lock"):
-            lock.unlink()
 
     def read(self, name: str) -> str | None:
         with Repo(str(self._path)) as repo:
@@ -53,14 +50,14 @@ class Repository:
     def commit(self, message: str, files: Mapping[str, str | Link | None]) -> None:
         """Write files, and remove those given as None."""
         with Repo(str(self._path)) as repo:
-            after = _entries(repo)
-            for name, content in files.items():
-                if content is None:
-                    after.pop(name.encode(), None)
-                else:
-                    after[name.encode()] = _stored(repo, content)
+            tree = _head(repo).tree if _BRANCH in repo.refs else commit_tree(repo.object_store, [])
+            changes = [
+                (name.encode(), *_stored(repo, content))
+                for name, content in files.items()
+                if content is not None or self.read(name) is not None
+            ]
             commit = Commit()
-            commit.tree = commit_tree(repo.object_store, [(n, *e) for n, e in after.items()])
+            commit.tree = commit_tree_changes(repo.object_store, tree, changes)
             commit.parents = [repo.refs[_BRANCH]] if _BRANCH in repo.refs else []
             commit.author = commit.committer = _AUTHOR
             commit.author_time = commit.commit_time = int(now().timestamp())
@@ -77,6 +74,12 @@ class Repository:
         draft.rename(self._path)
 
 
+def remove_stale_locks(repositories: Path) -> None:
+    """Call it before the one writer starts: any lock is then that of a writer that was killed."""
+    for lock in repositories.glob("*.git/**/*.lock"):
+        lock.unlink()
+
+
 def _head(repo: Repo) -> Commit:
     """Raises KeyError before the first commit."""
     head = repo[repo.refs[_BRANCH]]
@@ -84,15 +87,13 @@ def _head(repo: Repo) -> Commit:
     return head
 
 
-def _entries(repo: Repo) -> dict[bytes, tuple[ObjectID, int]]:
-    tree = _head(repo).tree if _BRANCH in repo.refs else None
-    return {e.path: (e.sha, e.mode) for e in iter_tree_contents(repo.object_store, tree)}
-
-
-def _stored(repo: Repo, content: str | Link) -> tuple[ObjectID, int]:
+def _stored(repo: Repo, content: str | Link | None) -> tuple[int | None, ObjectID | None]:
+    """A file's mode and id, or neither for one that is to go."""
+    if content is None:
+        return None, None
     if isinstance(content, Link):
         blob, mode = Blob.from_string(content.target.encode()), stat.S_IFLNK
     else:
         blob, mode = Blob.from_string(content.encode()), stat.S_IFREG | 0o644
     repo.object_store.add_object(blob)
-    return blob.id, mode
+    return mode, blob.id

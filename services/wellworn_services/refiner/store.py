@@ -26,6 +26,7 @@ _skills = sa.Table(
     sa.Column("project", sa.Text),
     sa.Column("scope", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("summary", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
 )
 
@@ -56,8 +57,14 @@ def remember(sql: sa.Connection, event: FindingsChanged | GuidanceRead) -> None:
     sql.execute(insert.on_conflict_do_update(index_elements=["user", "key"], set_=latest))
 
 
-def skills(sql: sa.Connection, user: str) -> list[Skill]:
-    query = sa.select(_skills.c.body).where(_skills.c.user == user)
+def summaries(sql: sa.Connection, user: str) -> dict[str, Skill]:
+    """Every skill by name, without its text and resources."""
+    query = sa.select(_skills.c.name, _skills.c.summary).where(_skills.c.user == user)
+    return {name: Skill.model_validate_json(text) for name, text in sorted(sql.execute(query))}
+
+
+def skills(sql: sa.Connection, user: str, names: Collection[str]) -> list[Skill]:
+    query = sa.select(_skills.c.body).where(_skills.c.user == user, _skills.c.name.in_(names))
     found = (Skill.model_validate_json(body) for body in sql.scalars(query))
     return sorted(found, key=lambda skill: skill.name)
 
@@ -67,6 +74,7 @@ def save_skill(sql: sa.Connection, user: str, skill: Skill) -> int:
     row = {
         "project": skill.project and skill.project.key,
         "scope": skill.scope,
+        "summary": skill.summary.model_dump_json(),
         "body": skill.model_dump_json(),
     }
     insert = upsert(sql, _skills).values(user=user, name=skill.name, revision=1, **row)

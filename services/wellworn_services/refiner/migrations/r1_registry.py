@@ -22,5 +22,6 @@ def upgrade() -> None:
         sa.Column("project", sa.Text),
         sa.Column("scope", sa.Text, nullable=False),
         sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("summary", sa.Text, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )

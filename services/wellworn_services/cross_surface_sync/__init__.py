@@ -1,0 +1,1 @@
+"""What each session is served: which skills, rendered how, and what advice."""

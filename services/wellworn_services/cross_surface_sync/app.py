@@ -1,0 +1,25 @@
+"""Wiring."""
+
+from functools import partial
+from pathlib import Path
+
+from wellworn_core import events, queries
+from wellworn_core.catalogue import SYNC
+from wellworn_runtime.settings import Settings
+from wellworn_runtime.sql_service import SqlService
+from wellworn_services.cross_surface_sync import handlers
+
+
+def build(settings: Settings) -> SqlService:
+    service = SqlService(SYNC, settings, Path(__file__).with_name("migrations"))
+    service.on(events.SkillChanged, handlers.publish)
+    service.on(events.FindingsChanged, handlers.take_findings)
+    service.answer(queries.GetManifest, handlers.manifest)
+    service.answer(queries.ServeSkill, handlers.serve)
+    service.answer(queries.ReadResource, handlers.read_resource)
+    service.answer(queries.Advise, partial(handlers.advise, settings))
+    return service
+
+
+def main() -> None:
+    build(Settings.from_environment()).run()

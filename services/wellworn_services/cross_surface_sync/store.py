@@ -1,0 +1,121 @@
+"""The SQL of what is served."""
+
+from collections.abc import Collection
+
+import sqlalchemy as sa
+
+from wellworn_core.events import FindingsChanged
+from wellworn_core.lessons import Correction, Pitfall
+from wellworn_core.serving import ListedSkill
+from wellworn_core.skills import Skill
+from wellworn_core.values import Value
+from wellworn_runtime.database import upsert
+
+metadata = sa.MetaData()
+# A skill that is no longer deployed keeps its row, without a listing, so a late event loses to it.
+_published = sa.Table(
+    "published",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("project", sa.Text),
+    sa.Column("listing", sa.Text),
+)
+_versions = sa.Table(
+    "versions",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("version", sa.Text, primary_key=True),
+    sa.Column("body", sa.Text, nullable=False),
+)
+_lessons = sa.Table(
+    "lessons",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("project", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+)
+
+
+class Lessons(Value):
+    pitfalls: tuple[Pitfall, ...] = ()
+    corrections: tuple[Correction, ...] = ()
+
+
+def publish(sql: sa.Connection, user: str, revision: int, skill: Skill) -> None:
+    deployed = skill.status == "deployed"
+    if deployed:
+        version = {"user": user, "name": skill.name, "version": skill.version}
+        insert = upsert(sql, _versions).values(**version, body=skill.model_dump_json())
+        sql.execute(insert.on_conflict_do_nothing())
+    _keep_latest(
+        sql,
+        _published,
+        {"user": user, "name": skill.name},
+        revision=revision,
+        project=skill.project and skill.project.key,
+        listing=ListedSkill.of(skill).model_dump_json() if deployed else None,
+    )
+
+
+def listed(sql: sa.Connection, user: str, projects: Collection[str] | None) -> list[ListedSkill]:
+    """The deployed skills of those projects and of none. With None, of every project."""
+    query = _listings(user)
+    if projects is not None:
+        query = query.where(_published.c.project.is_(None) | _published.c.project.in_(projects))
+    return [ListedSkill.model_validate_json(listing) for listing in sql.scalars(query)]
+
+
+def current(sql: sa.Connection, user: str, name: str) -> ListedSkill | None:
+    listing = sql.scalar(_listings(user).where(_published.c.name == name))
+    return ListedSkill.model_validate_json(listing) if listing else None
+
+
+def version(sql: sa.Connection, user: str, name: str, number: str) -> Skill | None:
+    query = sa.select(_versions.c.body).where(_of(user, name), _versions.c.version == number)
+    body = sql.scalar(query)
+    return Skill.model_validate_json(body) if body else None
+
+
+def versions(sql: sa.Connection, user: str, name: str) -> list[str]:
+    return list(sql.scalars(sa.select(_versions.c.version).where(_of(user, name))))
+
+
+def save_lessons(sql: sa.Connection, event: FindingsChanged) -> None:
+    body = Lessons(pitfalls=event.pitfalls, corrections=event.corrections).model_dump_json()
+    key = {"user": event.user, "project": event.project.key}
+    _keep_latest(sql, _lessons, key, revision=event.revision, body=body)
+
+
+def lessons(sql: sa.Connection, user: str, projects: Collection[str]) -> Lessons:
+    query = sa.select(_lessons.c.body).order_by(_lessons.c.project)
+    query = query.where(_lessons.c.user == user, _lessons.c.project.in_(projects))
+    found = [Lessons.model_validate_json(body) for body in sql.scalars(query)]
+    return Lessons(
+        pitfalls=tuple(pitfall for each in found for pitfall in each.pitfalls),
+        corrections=tuple(correction for each in found for correction in each.corrections),
+    )
+
+
+def _keep_latest(
+    sql: sa.Connection, table: sa.Table, key: dict[str, str], revision: int, **row: object
+) -> None:
+    row["revision"] = revision
+    insert = upsert(sql, table).values(**key, **row)
+    sql.execute(
+        insert.on_conflict_do_update(
+            index_elements=list(key), set_=row, where=table.c.revision < revision
+        )
+    )
+
+
+def _listings(user: str) -> sa.Select[str]:
+    query = sa.select(_published.c.listing).order_by(_published.c.name)
+    return query.where(_published.c.user == user, _published.c.listing.is_not(None))
+
+
+def _of(user: str, name: str) -> sa.ColumnElement[bool]:
+    return sa.and_(_versions.c.user == user, _versions.c.name == name)

@@ -1,0 +1,85 @@
+import pytest
+
+from tests.builders import SHOP
+from tests.bus import eventually
+from tests.procedures import migration
+from wellworn_core.activity import Project
+from wellworn_core.catalogue import INVOCATIONS, MINER, PROJECTS
+from wellworn_core.events import FindingsChanged, InvocationsClosed, InvocationsRecorded
+from wellworn_core.queries import ListLessons
+from wellworn_runtime.health import survey
+from wellworn_runtime.settings import Settings
+from wellworn_services.pattern_miner import app
+
+HISTORY = [migration(day) for day in range(4)]
+
+
+def recorded(*invocations, revision=1, user="u", **fields):
+    return InvocationsRecorded(user=user, revision=revision, invocations=invocations, **fields)
+
+
+@pytest.fixture
+async def mine(settings_on_each_database, start, bus, tmp_path):
+    """Send events, close, and return the user's findings so far."""
+    programs = {"programs_file": tmp_path / "programs.toml"}
+    await start(app.build(Settings(**dict(settings_on_each_database) | programs)))
+
+    async def idle():
+        return not next(s for s in (await survey(bus)).services if s.name == MINER).backlog
+
+    async def mine(*events, user="u"):
+        for event in (*events, InvocationsClosed(user=user)):
+            await bus.publish(event)
+        await eventually(idle)
+        return [each for each in await bus.stored(PROJECTS, FindingsChanged) if each.user == user]
+
+    return mine
+
+
+async def test_an_import_is_mined_once_when_it_closes(mine, bus):
+    for each in HISTORY:
+        await bus.publish(recorded(each))
+    await bus.drained(INVOCATIONS, MINER)
+    assert await bus.stored(PROJECTS) == []
+    [found] = await mine()
+    assert [workflow.sessions for workflow in found.workflows] == [4]
+    [lessons] = (await bus.ask(ListLessons(user="u"))).projects
+    assert (lessons.project, lessons.sessions) == (SHOP, 4)
+    assert [(p.failing, p.fix) for p in lessons.pitfalls] == [("pytest", "uv run pytest")]
+    assert (await bus.ask(ListLessons(user="other"))).projects == ()
+
+
+async def test_findings_do_not_depend_on_the_order_of_snapshots(mine):
+    early = HISTORY[0].model_copy(update={"steps": ()})
+    gone = migration(7)
+
+    def events(user):
+        return [
+            recorded(early, gone, user=user),
+            recorded(*HISTORY, revision=2, withdrawn=(gone.id,), user=user),
+        ]
+
+    [forward] = await mine(*events("a"), user="a")
+    [backward] = await mine(*reversed(events("b")), user="b")
+    assert (forward.workflows, forward.pitfalls) == (backward.workflows, backward.pitfalls)
+    assert forward.workflows[0].sessions == 4
+
+
+async def test_the_same_findings_are_not_announced_again(mine):
+    await mine(recorded(*HISTORY))
+    assert len(await mine(recorded(*HISTORY, revision=2))) == 1
+
+
+async def test_a_project_whose_sessions_moved_loses_its_findings(mine, bus):
+    await mine(recorded(*HISTORY))
+    store = Project.named("store")
+    moved = [migration(d, project=store).model_copy(update={"id": f"shop-{d}-0"}) for d in range(4)]
+    latest = {each.project: each for each in await mine(recorded(*moved, revision=2))}
+    assert (len(latest[SHOP].workflows), len(latest[store].workflows)) == (0, 1)
+    assert [each.project for each in (await bus.ask(ListLessons(user="u"))).projects] == [store]
+
+
+async def test_an_edit_of_the_programs_file_mines_again(mine, tmp_path):
+    await mine(recorded(*HISTORY))
+    (tmp_path / "programs.toml").write_text("# edited\n")
+    assert len(await mine()) == 2
