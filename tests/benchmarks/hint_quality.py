@@ -35,7 +35,7 @@ class HintScore:
 def score(earlier, later):
     """Learn from one project's earlier invocations, and hint in the later ones.
 
-    As in live use, a pitfall is hinted once to each agent of a session. A hint after which the
+    A pitfall is hinted once to each agent of a session. A hint after which the
     agent gave up, or did something else, counts against it.
     """
     programs = Programs.builtin()

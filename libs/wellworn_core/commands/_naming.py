@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from wellworn_core.commands._calls import request
@@ -108,7 +109,7 @@ class Namer:
         if program is None or self._is_own_script(name, program):
             return self._unheard_of(name, words)
         line = _Line(words, program)
-        if (script := shell_text(words, self.programs)) is not None:
+        if program.kind == "shell" and (script := shell_text(words, self.programs)) is not None:
             return _made(name, line, self.effect_of_script(script), stock=False)
         if program.kind in ("interpreter", "shell") and (
             interpreted := self._interpreted(name, line, program)
@@ -137,7 +138,7 @@ class Namer:
         return "/" in name and program.effect in ("look", "write") and not program.depth
 
     def _take_subcommands(self, line: _Line, program: Program) -> None:
-        while (word := line.peek()) is not None:
+        while (program.depth or program.paths) and (word := line.peek()) is not None:
             path = " ".join(line.path)
             acted = any(self.programs.verbs_in(part)[:1] for part in line.path[1:])
             open_ended = path in program.groups or (len(line.path) < program.depth and not acted)
@@ -222,8 +223,11 @@ class Namer:
 
     def _executed(self, words: Sequence[Word], program: Program) -> Effect | None:
         """The effect of what `find -exec` runs."""
-        starts = [at + 1 for at, word in enumerate(words[:-1]) if word.value in program.executes]
-        inner = [unwrapped(words[start:], self.programs)[1] for start in starts[:3]]
+        if not program.executes:
+            return None
+        marks = [at for at, word in enumerate(words) if word.value in program.executes]
+        spans = pairwise([*marks, len(words)])
+        inner = [unwrapped(words[start + 1 : end], self.programs)[1] for start, end in spans]
         return gravest(self.command(rest).effect for rest in inner if rest) if inner else None
 
     def _unheard_of(self, name: str, words: Sequence[Word]) -> Command:

@@ -80,12 +80,15 @@ class _Planner:
                     )
 
     def _pipeline(self, pipeline: Pipeline, place: Place) -> None:
+        # What each stage's output passes through is known only from the last stage backwards.
+        shown = [place.lines_shown]
+        for stage in pipeline.stages[:0:-1]:
+            limits = (limit for limit in (shown[-1], self._lines_shown(stage)) if limit is not None)
+            shown.append(min(limits, default=None))
         for at, stage in enumerate(pipeline.stages):
             here = place
-            if later := pipeline.stages[at + 1 :]:
-                limits = (place.lines_shown, *map(self._lines_shown, later))
-                shown = min((limit for limit in limits if limit is not None), default=None)
-                here = place._replace(lines_shown=shown)
+            if at < len(pipeline.stages) - 1:
+                here = place._replace(lines_shown=shown[-1 - at])
                 if not self._pipefail:
                     here = here._replace(proved=False, decides=False, gates=False)
             if isinstance(stage, Block):

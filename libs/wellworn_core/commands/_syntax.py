@@ -23,6 +23,7 @@ _STATEMENTS = (
     *("command", "redirected_statement", "subshell", "compound_statement"),
     *("variable_assignment", "variable_assignments", *_SEQUENCES, *_BUILTINS, *_BLOCKS),
 )
+_QUOTING = re.compile(r"""['"\\]""")
 _MAY_SUBSTITUTE = re.compile(rb"[$<>]\(|`")
 _QUOTED_HEREDOC = re.compile(r"\$\(\s*cat\s*<<-?\s*['\"]?(\w+)['\"]?\n(.*)\n\s*\1\s*\)", re.DOTALL)
 # The grammar loses the rest of the line when a redirection follows a heredoc's marker.
@@ -185,8 +186,9 @@ def _words(nodes: Iterable[Node]) -> tuple[Word, ...]:
 
 
 def _word(node: Node) -> Word:
-    assigns = node.type == "variable_assignment"
-    return Word(_unquoted(node), _text(node), "env" if assigns else "argument")
+    source = _text(node)
+    value = _unquoted(node) if _QUOTING.search(source) else source
+    return Word(value, source, "env" if node.type == "variable_assignment" else "argument")
 
 
 def _unquoted(node: Node) -> str:

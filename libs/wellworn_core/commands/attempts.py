@@ -25,6 +25,7 @@ Result = Literal["worked", "red", "missing", "misused", "unexplained", "outage",
 """
 
 _NO_SUCH_PATH = re.compile(r"(?i)no such file|does not exist|not found|cannot find|\bENOENT\b")
+_WARNING = re.compile(r"Warning: |^(npm )?(?i:warn(ing)?)\b")
 _FRAMING = re.compile(r"</?tool_use_error>|^Exit code \d+$", re.MULTILINE)
 # An error is one line. A longer one is data, and slow to search.
 _LONGEST_LINE = 400
@@ -100,12 +101,17 @@ def _failure(command: Command, lines: list[str], programs: Programs) -> Attempt:
         return Attempt(command, "red")
     # Indented lines are quoted source, a stack or a usage text.
     lines = [line for line in lines if not line[0].isspace()] or lines
+    lines = [line for line in lines if not _WARNING.search(line)]
     if error := first(programs.signal("outage")):
         return Attempt(command, "outage", error)
     if error := first(programs.signal("avoidable")):
         return Attempt(command, "misused", error, _named(command, error))
     if not lines or command.effect == "look":
         return Attempt(command, "unknown")
+    # A task runner ends by saying that the task failed, after the line that says why.
+    task = command.key.rpartition(" ")[2]
+    summary = programs.signal("failed")
+    lines = [line for line in lines if not (summary.search(line) and _names(line, task))] or lines
     complaints = [line for line in lines if re.search(r"(?i)error|fatal|exception", line)]
     error = (complaints or lines)[-1]
     return Attempt(command, "unexplained", error, _named(command, error))

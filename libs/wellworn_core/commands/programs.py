@@ -17,6 +17,7 @@ from wellworn_core.values import Value
 Signal = Literal["failed", "passed", "red", "avoidable", "missing", "outage"]
 
 _VERSION_OR_SUFFIX = re.compile(r"(@.*|\.(exe|cmd|bat|phar)|[-.]?\d+(\.\d+)*)$")
+_LONGEST_NAME = 100
 _NAME_PARTS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 
 
@@ -169,12 +170,14 @@ class Programs:
     def named(self, program: str) -> Program | None:
         """The entry for `git`, `.venv/bin/pytest`, `python3.12` or `eslint@9`."""
         name = program.rpartition("/")[2]
-        return self._programs.get(name) or self._programs.get(_VERSION_OR_SUFFIX.sub("", name))
+        return self._programs.get(name) or self._programs.get(self.unversioned(name))
 
     def unversioned(self, program: str) -> str:
         """`python` for `python3.12`, but `sqlite3` is a name of its own."""
-        bare = _VERSION_OR_SUFFIX.sub("", program)
-        return bare if program not in self._programs and bare in self._programs else program
+        if program in self._programs:
+            return program
+        bare = _VERSION_OR_SUFFIX.sub("", program[:_LONGEST_NAME])
+        return bare if bare in self._programs else program
 
     def verbs_in(self, name: str) -> list[Effect]:
         """What each verb in a name such as `db:drop` or `publishToMaven` does, in order."""

@@ -20,6 +20,8 @@ from wellworn_services.pattern_miner.timelines import Event, accounts_in, timeli
 _LEAST_SESSIONS = 2
 # A fix that most of the sessions with the failure did without is not the fix.
 _LEAST_AGREEMENT = 0.5
+# Unless the error names the cause, a call that nearly always works was not cured by the change.
+_LEAST_FAILURE_RATE = 0.25
 # A warning before the call costs every session some attention, so it must nearly always apply.
 _UP_FRONT_SESSIONS = 3
 _UP_FRONT_FAILURE_RATE = 0.8
@@ -69,10 +71,14 @@ def _threads(events: Sequence[Event], programs: Programs) -> Iterator[list[list[
 
 
 def _recoveries_in(thread: Sequence[Sequence[_Call]], programs: Programs) -> Iterator[Recovery]:
+    """Only the first recovery from each mistake counts, since that is when a hint is given."""
+    recovered: set[Mistake] = set()
     for at, step in enumerate(thread):
         for failure in (call.attempt for call in step if call.attempt.went_wrong):
             later = [call.attempt for s in thread[at + 1 : at + 1 + FIX_WITHIN] for call in s]
-            yield from recoveries(failure, later, programs)
+            found = [r for r in recoveries(failure, later, programs) if r.mistake not in recovered]
+            recovered.update(recovery.mistake for recovery in found)
+            yield from found
 
 
 def _described(
@@ -86,7 +92,7 @@ def _described(
     failures = [recovery.failure.command for recovery in evidence]
     fixes = [recovery.fix.command for recovery in evidence]
     gained = [remedy.trait] if remedy.trait else []
-    cause = mistake.narrowed_to or _replaced(remedy, evidence)
+    cause = mistake.narrowed_to or _common_cause(remedy, evidence)
     if any(is_personal(text, accounts) for text in (mistake.key, cause, remedy.key, remedy.trait)):
         return None
     if all(recovery.fix.result == "unexplained" for recovery in evidence):
@@ -120,13 +126,15 @@ def _described(
     )
 
 
-def _replaced(remedy: Remedy, evidence: Sequence[Recovery]) -> str:
-    """The value that every failing call gave where the fix gives another."""
+def _common_cause(remedy: Remedy, evidence: Sequence[Recovery]) -> str:
+    """What every failing call had and no fix kept: a flag's value, or one copy of a program."""
     name, equals, _ = remedy.trait.partition("=")
     lost = frozenset.intersection(
         *(traits(recovery.failure.command) - traits(recovery.fix.command) for recovery in evidence)
     )
-    return min((trait for trait in lost if equals and trait.startswith(f"{name}=")), default="")
+    values = [trait for trait in lost if equals and trait.startswith(f"{name}=")]
+    copies = [t for t in lost if t.startswith("/") and evidence[0].failure.command.is_called(t[1:])]
+    return min(values or copies, default="")
 
 
 def _surely_ran(attempt: Attempt) -> bool:
@@ -152,6 +160,9 @@ def _weighed(pitfall: Pitfall, calls: Sequence[_Call]) -> Pitfall | None:
     if sum(call.event.when > last.when for call in worked) >= _SUCCESSES_TO_RETIRE:
         return None
     rate = len(failed) / (len(failed) + len(worked))
+    is_explained = pitfall.narrowed_to is not None or failed[0].attempt.result == "missing"
+    if rate < _LEAST_FAILURE_RATE and not is_explained:
+        return None
     up_front = pitfall.sessions >= _UP_FRONT_SESSIONS and rate >= _UP_FRONT_FAILURE_RATE
     return pitfall.model_copy(
         update={"failure_rate": round(rate, 3), "up_front": up_front, "last_seen": last.at}

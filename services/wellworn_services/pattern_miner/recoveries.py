@@ -63,7 +63,7 @@ def recoveries(
             continue
         if traits(attempt.command) == traits(failure.command):
             if not edited and attempt.result == "worked":
-                yield from _setups(failure, later[:at])
+                yield from _setups(failure, later[:at], programs)
         elif failure.result != "outage":
             yield from _changes(failure, attempt, edited=edited)
         return
@@ -98,24 +98,37 @@ def _dropped(failure: Attempt, fix: Attempt, *, flags_only: bool = False) -> str
 
 def _changes(failure: Attempt, fix: Attempt, *, edited: bool) -> Iterator[Recovery]:
     cause = _dropped(failure, fix)
-    if cause.startswith("-") and "=" not in cause:
+    gained = traits(fix.command) - traits(failure.command)
+    if cause and (not gained or (cause.startswith("-") and "=" not in cause)):
         yield _recovery(failure, fix, cause)
+        return
     # After an edit, only the error can show that it was the changed call that helped.
-    elif cause or not edited:
-        gained = traits(fix.command) - traits(failure.command)
-        for trait in sorted(gained, key=lambda trait: ("<" in trait, -len(trait), trait)):
-            yield _recovery(failure, fix, cause, trait)
-        if cause and not gained:
-            yield _recovery(failure, fix, cause)
+    if edited and not cause:
+        return
+    # Among several new arguments, nothing shows which one took the wrong one's place.
+    if cause in failure.command.arguments and len(gained) > 1:
+        return
+    if failure.result == "unexplained" and failure.command.effect == "check":
+        gained -= _narrowing(fix.command)
+    for trait in sorted(gained, key=lambda trait: ("<" in trait, -len(trait), trait)):
+        yield _recovery(failure, fix, cause, trait)
 
 
-def _setups(failure: Attempt, between: Sequence[Attempt]) -> Iterator[Recovery]:
+def _narrowing(check: Command) -> set[str]:
+    """What may only choose fewer tests. Passing those is no cure for a check that failed."""
+    valued = {trait.partition("=")[0] for trait in traits(check) if re.match(r"-.*=", trait)}
+    return {*valued, *(argument.removeprefix("./") for argument in check.arguments)}
+
+
+def _setups(failure: Attempt, between: Sequence[Attempt], programs: Programs) -> Iterator[Recovery]:
     """The same call worked this time, so something before it prepared the ground."""
     mistake = Mistake(failure.command.key, "", error_form(failure.error, failure.command))
     for attempt in between:
         command = attempt.command
         prepares = command.effect in ("write", "unknown", "check") and command.key != mistake.key
-        if prepares and attempt.result == "worked":
+        # `mkdir` and `touch` are part of writing files.
+        program = programs.named(command.key)
+        if prepares and attempt.result == "worked" and not (program and program.silent):
             yield Recovery(mistake, Remedy("setup", command.key), failure, attempt)
 
 

@@ -123,6 +123,11 @@ def test_a_command_too_deep_to_read_is_not_taken_for_harmless(text):
     assert any(command.needs_request for command in parsed(text))
 
 
+def test_every_command_that_find_runs_counts():
+    (command,) = parsed("find . " + "-exec find {} + " * 60 + "-exec rm {} +")
+    assert command.effect == "delete"
+
+
 WORDS = """git push make cd bash -c eval sudo env curl gh api python -m xargs find -exec -X head
 export ssh mise exec docker run && || | ; & ( ) { } $( ` ' " '' <<EOF EOF > 2>&1 if then fi for do
 done = A= - -- é \\ \x00"""

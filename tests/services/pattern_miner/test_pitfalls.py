@@ -93,6 +93,20 @@ STORIES = {
         lambda _: [fails("make seed", "KeyError: 'DB_URL'"), "DB_URL=sqlite:// make seed"],
         ("make seed", "KeyError: 'DB_URL'", "DB_URL=sqlite:// make seed"),
     ),
+    "a variable that a task's tests need": (
+        lambda _: [
+            fails("make test", "no licence server\nmake: *** [Makefile:9: test] Error 1"),
+            "LICENCE=dev make test",
+        ],
+        ("make test", "no licence server", "LICENCE=dev make test"),
+    ),
+    "one copy of a program": (
+        lambda _: [
+            fails("/usr/bin/python3 -m mypy src", "/usr/bin/python3: No module named mypy"),
+            "mypy src",
+        ],
+        ("/usr/bin/python3 -m mypy src", "No module named mypy", "mypy src"),
+    ),
     "the wrong folder": (
         lambda _: [
             fails("cargo check", "error: could not find `Cargo.toml` in `/home/ann/shop`"),
@@ -169,6 +183,8 @@ SILENCES = {
         fails("go test ./...", "--- FAIL: TestA\nnot found"),
         "go test -v ./...",
     ],
+    "fewer tests": lambda day: [fails("go test", "FAIL"), f"go test -run T{day} ./cart"],
+    "making files": lambda _: [fails("./try.sh", "no a/b"), "mkdir a && touch a/b", "./try.sh"],
     "lint findings": lambda _: [fails("ruff check", "a.py:1:1: F401 unused"), "ruff check --fix"],
     "an outage": lambda _: [fails("npm ci", "npm error ETIMEDOUT"), "sleep 5", "npm ci --verbose"],
     "a refusal": lambda _: [bash("git push", "not allowed", "refused"), "git push -u origin a"],
@@ -254,7 +270,7 @@ def test_the_order_of_invocations_changes_nothing():
     assert find_pitfalls(invocations, PROGRAMS) == expected
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(20))
 def test_random_sessions_give_nothing(seed):
     dice = random.Random(seed)
     programs = ["go test", "make build", "npm run lint", "cargo check", "git pull", "acme bake"]
