@@ -4,13 +4,17 @@ import json
 import os
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
 from wellworn import stack
+from wellworn.client import Client
 from wellworn.home import Home
+from wellworn.server import Server
+from wellworn_core.api import TokenRequest
 
 BIN = Path(sys.executable).parent
 
@@ -51,6 +55,17 @@ class CommandLine:
     def json(self, *arguments, **options):
         return json.loads(self(*arguments, "--json", **options).stdout)
 
+    def client(self):
+        state = stack.running(self.home)
+        return Client(Server(state.url, self.variables.get("WELLWORN_TOKEN", state.token), True))
+
+    def as_user(self, name):
+        if not stack.running(self.home):
+            self("up", "--detach")
+        with self.client() as client:
+            token = client.create_token(TokenRequest(user=name)).token
+        return replace(self, variables=self.variables | {"WELLWORN_TOKEN": token})
+
     def pid(self, name):
         return next(p.pid for p in stack.running(self.home).processes if p.name == name)
 
@@ -68,3 +83,9 @@ def shared_wellworn(tmp_path_factory):
     command = CommandLine(tmp_path_factory.mktemp("shared"))
     yield command
     stack.stop(command.home)
+
+
+@pytest.fixture
+def new_user(shared_wellworn):
+    """The shared stack's command line, acting as a user who has nothing stored yet."""
+    return shared_wellworn.as_user(f"user-{uuid4().hex}")
