@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 # A call comes again in its batch, after at most its siblings and their subagents' calls.
 _MOST_SEEN = 500
 _MOST_ACCOUNTS = 20
-_LONGEST_DURATION_MS = 2**31 - 1
 # Times are in microseconds. This leaves room between two steps for those that only a batch shows.
 _GAP = 1000
 _MOVES = frozenset({"cd", "pushd", "popd"})
@@ -73,9 +72,8 @@ class Capture:
         if event in ("UserPromptSubmit", "UserPromptExpansion") and not self._subagent:
             self._message(text(payload, "prompt"), text(payload, "prompt_id"), self._time())
         elif event in ("PostToolUse", "PostToolUseFailure"):
-            spent = payload.get("duration_ms")
-            timed = isinstance(spent, int | float) and 0 <= spent <= _LONGEST_DURATION_MS
-            duration = int(spent) if timed else None  # type: ignore[arg-type]
+            self._memory["ran"] = True
+            duration = _payloads.duration_ms(payload)
             self._call(event, payload, self._time(duration or 0), duration)
             if payload.get("is_interrupt") is True and not self._subagent:
                 given = text(payload, "tool_use_id")
@@ -103,7 +101,7 @@ class Capture:
         call_id = text(call, "tool_use_id").strip()
         if not tool or not self._is_new(call_id and self._mark(call), at):
             return
-        status, output = _payloads.status_and_output(event, call)
+        status, output = _payloads.status_and_output(event, call, overlooked="ran" in self._memory)
         rewrite = self._paths.rewrite
         self.steps.append(
             {

@@ -26,7 +26,12 @@ _FIELDS: dict[str, dict[str, type]] = {
 }
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit")
 _NEVER_RAN = ("<tool_use_error>Sibling tool call errored", "<tool_use_error>Cancelled: parallel")
+_FAILURE = (
+    r"<tool_use_error>|Exit code \d|Claude requested permissions|PreToolUse:"
+    r"|This (?:Bash )?command .{0,200}requires? approval"
+)
 _LONGEST_NAME = 200
+_LONGEST_DURATION_MS = 2**31 - 1
 
 
 def is_recorded(event: str) -> bool:
@@ -53,6 +58,13 @@ def text(fields: Payload, name: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def duration_ms(payload: Payload) -> int | None:
+    spent = payload.get("duration_ms")
+    if isinstance(spent, int | float) and 0 <= spent <= _LONGEST_DURATION_MS:
+        return int(spent)
+    return None
+
+
 def batch(payload: Payload) -> list[Payload]:
     calls = payload.get("tool_calls")
     return [call for call in calls if isinstance(call, dict)] if isinstance(calls, list) else []
@@ -69,7 +81,8 @@ def tool_and_input(call: Payload) -> tuple[str, Payload]:
     return "Agent" if tool == "Task" else tool, given
 
 
-def status_and_output(event: str, call: Payload) -> tuple[str, str]:
+def status_and_output(event: str, call: Payload, *, overlooked: bool) -> tuple[str, str]:
+    """`overlooked`: the session's calls have hooks of their own, and this one had none."""
     if event == "PostToolUse":
         return "ok", _output(call.get("tool_response"))
     failed = event == "PostToolUseFailure"
@@ -78,8 +91,8 @@ def status_and_output(event: str, call: Payload) -> tuple[str, str]:
         return "unanswered", output
     if is_refusal(output):
         return "refused", output
-    # A batch gives no status, only what the model read.
-    failed = failed or output.startswith(("<tool_use_error>", "Exit code "))
+    # A batch gives no status, only what the model read. A call that ran has a hook of its own.
+    failed = failed or overlooked or re.match(_FAILURE, output) is not None
     return "failed" if failed else "ok", output
 
 

@@ -20,6 +20,10 @@ def memory(home: str, destination: str, session: str) -> Ledger:
     return Ledger(os.path.join(folder, digest(destination, session)))
 
 
+def is_known(home: str, destination: str, session: str) -> bool:
+    return os.path.exists(os.path.join(home, "hook", "sessions", digest(destination, session)))
+
+
 def remembered(home: str) -> list[dict[str, Any]]:
     return [object_in(bytes_in(path)) for path in _paths(home)]
 

@@ -1,0 +1,68 @@
+"""`install` and `uninstall`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wellworn import installing
+from wellworn.cli.output import Json, counted, emit, line
+from wellworn.client import Client
+from wellworn.home import Home
+from wellworn.hook import spool
+from wellworn_core.errors import Unavailable
+
+ProjectFolder = Annotated[
+    Path | None, typer.Argument(metavar="[DIR]", help="Default: the project that you are in.")
+]
+
+
+def install(
+    directory: ProjectFolder = None,
+    shared: Annotated[
+        bool,
+        typer.Option("--shared", help="Write settings to commit, for all who have Wellworn."),
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Connect Claude Code in a project: hooks, the MCP server and skills.
+
+    Only .claude/ and .mcp.json are touched, and your own entries keep their bytes. Installing
+    again changes nothing.
+    """
+    home, folder = Home.locate(), installing.project_folder(directory)
+    changes = installing.connect(home, folder, shared=shared)
+    skills = installing.Synced()
+    try:
+        with Client(patience=5) as client:
+            spool.deliver_all(home, client)
+            skills = installing.refresh(home, client, folder)
+    except Unavailable as error:
+        changes.notes.append(f"Skills will follow when the server answers. {error}")
+    if as_json:
+        emit({"folder": folder, **vars(changes), "skills": skills.current, "kept": skills.kept})
+        return
+    _show(folder, changes, "Connected" if changes.changed else "Already connected:")
+    if skills.kept:
+        line(f"Left alone, since they are yours: {', '.join(skills.kept)}.")
+    line(f"{counted(len(skills.current), 'skill')} in .claude/skills. More come as you work.")
+    if changes.changed:
+        line("Start a new Claude Code session there. `wellworn doctor` checks the connection.")
+
+
+def uninstall(directory: ProjectFolder = None, as_json: Json = False) -> None:
+    """Take out what `install` put in. What was learned stays, as do edited and shared skills."""
+    folder = installing.project_folder(directory)
+    changes = installing.disconnect(Home.locate(), folder)
+    if as_json:
+        emit({"folder": folder, **vars(changes)})
+    else:
+        _show(folder, changes, "Disconnected" if changes.changed else "Nothing was installed in")
+
+
+def _show(folder: Path, changes: installing.Changes, outcome: str) -> None:
+    line(f"{outcome} {folder}")
+    for path in changes.changed:
+        line(str(path.relative_to(folder)), indent=2)
+    for note in changes.notes:
+        line(note)

@@ -1,0 +1,19 @@
+"""Connects a project to Claude Code, keeps its skills current, and checks that it all works."""
+
+from wellworn.installing._checks import Check, checks
+from wellworn.installing._connection import Changes, connect, disconnect, project_folder
+from wellworn.installing._refreshing import refresh, refresh_all
+from wellworn.installing._skills import Synced, share
+
+__all__ = [
+    "Changes",
+    "Check",
+    "Synced",
+    "checks",
+    "connect",
+    "disconnect",
+    "project_folder",
+    "refresh",
+    "refresh_all",
+    "share",
+]

@@ -1,0 +1,67 @@
+"""Sends a connected project's guidance when it changes, and brings its skills up to date."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from wellworn.client import Client
+from wellworn.guidance import read_guidance
+from wellworn.home import Home
+from wellworn.hook.destination import Destination
+from wellworn.installing import _records, _skills
+from wellworn.installing._connection import is_connected
+from wellworn.installing._skills import Synced
+from wellworn.projects import locate
+from wellworn_core.errors import Unavailable
+from wellworn_core.values import derived_id
+
+# A service that is down must not keep the skills that are already deployed out of the folder.
+_STALL_SECONDS = 10
+
+
+def refresh(home: Home, client: Client, folder: Path) -> Synced:
+    """Refresh one project, once the server has mined what it has. It becomes this user's."""
+    if not is_connected(folder):
+        return Synced()
+    _send_guidance(home, client, folder)
+    # Before too, since a team's server may never be idle.
+    _sync(home, client, folder)
+    _settle(client)
+    return _sync(home, client, folder)
+
+
+def refresh_all(home: Home, client: Client) -> None:
+    """Refresh each project that is connected to the server and user that the environment names."""
+    destination = Destination(str(home.path)).key
+    known = (Path(it.folder) for it in _records.all_records(home) if it.destination == destination)
+    folders = list(filter(is_connected, known))
+    if sum(_send_guidance(home, client, folder) for folder in folders):
+        _settle(client)
+    for folder in folders:
+        # A folder that cannot be written holds up no other, and `doctor` finds it behind.
+        with suppress(OSError):
+            _sync(home, client, folder)
+
+
+def _send_guidance(home: Home, client: Client, folder: Path) -> bool:
+    """Say whether it had changed."""
+    with _records.changing(home, folder) as record:
+        record.destination = Destination(str(home.path)).key
+        project = _skills.project_at(folder)
+        guidance = read_guidance(Path(locate(str(folder)).root))
+        texts = (each.model_dump_json() for each in guidance)
+        digest = derived_id(record.destination, project.key, *texts)
+        if changed := digest != record.guidance:
+            client.guide(project, guidance)
+            record.guidance = digest
+    return changed
+
+
+def _settle(client: Client) -> None:
+    with suppress(Unavailable):
+        client.wait(_STALL_SECONDS)
+
+
+def _sync(home: Home, client: Client, folder: Path) -> Synced:
+    with _records.changing(home, folder):
+        # Looked at under the lock, so that nothing is written after an uninstall.
+        return _skills.sync(client, folder) if is_connected(folder) else Synced()
