@@ -12,7 +12,7 @@ MINER = "pattern-miner"
 REFINER = "refiner"
 SYNC = "cross-surface-sync"
 SESSION_STATE = "session-state"
-SERVICES = (GATEWAY, RECORDER, MINER, REFINER, SYNC)
+SERVICES = (GATEWAY, SESSION_STATE, RECORDER, MINER, REFINER, SYNC)
 
 INTAKE = "wellworn.intake.gateway"
 """Where a back end sends an `api.Intake`, as a request. The reply says that it is stored."""

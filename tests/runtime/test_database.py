@@ -35,7 +35,7 @@ def store_of(service):
     return store, Path(store.__file__).with_name("migrations")
 
 
-@pytest.mark.parametrize("service", catalogue.SERVICES)
+@pytest.mark.parametrize("service", sorted({*catalogue.SERVICES} - {catalogue.SESSION_STATE}))
 def test_migrations_build_the_tables_that_the_store_uses(service, open_database):
     store, migrations = store_of(service)
     database = open_database(service)

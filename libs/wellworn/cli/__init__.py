@@ -9,16 +9,22 @@ import typer
 from wellworn_core.errors import BadInput, WellwornError
 
 # name: (module:attribute, what it does). The attribute is a function, or a Typer of subcommands.
+# The hook is only listed: `__main__` runs it without loading any of this.
 _COMMANDS = {
     "learn": ("learn:learn", "Learn skills and pitfalls from agents' history."),
-    "skills": ("skills:commands", "List, read, export, add and lint skills."),
+    "skills": ("skills:commands", "List, read, export, share, add and lint skills."),
     "pitfalls": ("lessons:pitfalls", "List calls that keep failing, with what works."),
     "corrections": ("lessons:corrections", "List what people had to tell the agent again."),
+    "install": ("install:install", "Connect Claude Code in a project."),
+    "uninstall": ("install:uninstall", "Take out what install put in."),
+    "doctor": ("doctor:doctor", "Check the whole chain, and say how to fix each break."),
     "up": ("stack:up", "Start the local stack."),
     "down": ("stack:down", "Stop the local stack."),
     "status": ("status:status", "Show health, backlog and totals."),
     "wait": ("status:wait", "Return when all accepted work is done."),
     "token": ("tokens:commands", "Give other users access to this server."),
+    "mcp": ("mcp:mcp", "Serve MCP over standard input and output."),
+    "hook": ("", "Handle one Claude Code hook payload from standard input."),
     "serve": ("stack:serve", "Run one service in the foreground."),
 }
 
@@ -46,7 +52,7 @@ def application(*loaded: str) -> typer.Typer:
     app.callback()(_wellworn)
     for name, (target, summary) in _COMMANDS.items():
         module, _, attribute = target.partition(":")
-        if name not in loaded:
+        if name not in loaded or not target:
             app.command(name, help=summary)(lambda: None)
             continue
         command = getattr(import_module(f"{__name__}.{module}"), attribute)

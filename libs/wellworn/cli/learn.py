@@ -18,6 +18,7 @@ from wellworn.home import Home
 from wellworn.importing import Intake, send_guidance, send_history
 from wellworn.projects import locate
 from wellworn.readers import find_files, usual_folders
+from wellworn.settling import settle
 from wellworn_core.commands import Programs
 from wellworn_core.errors import BadInput
 from wellworn_core.replies import Health
@@ -88,7 +89,7 @@ def _learn(files: Sequence[Path], project: str | None, checkout: Path | None) ->
         send_guidance(client, intake)
         progress.remove_task(task)
         task = progress.add_task("Learning", total=None)
-        health = client.wait(watch=lambda now: progress.update(task, description=_doing(now)))
+        health = settle(client, watch=lambda now: progress.update(task, description=_doing(now)))
         return report.Findings.gathered(client, intake, health.dead_letters)
 
 

@@ -8,7 +8,9 @@ from wellworn import stack
 from wellworn.cli.output import Json, counted, emit, line, plain, table
 from wellworn.client import Client
 from wellworn.home import Home
+from wellworn.hook import spool
 from wellworn.server import Server, running_server
+from wellworn.settling import settle
 from wellworn_core.api import Status
 from wellworn_core.errors import Unavailable
 from wellworn_core.replies import ServiceHealth, Totals
@@ -17,7 +19,8 @@ from wellworn_core.values import Value
 
 class _Report(Value):
     url: str | None = None
-    backlog: int | None = None
+    backlog: int
+    """Events and work in the services that answer, and uploads in the hook's spool."""
     dead_letters: int | None = None
     processes: tuple[ServiceHealth, ...] = ()
     totals: Totals | None = None
@@ -27,7 +30,7 @@ def status(as_json: Json = False) -> None:
     """Show health, backlog and totals. It starts nothing, and exits 1 if nothing is running."""
     home = Home.locate()
     server = running_server(home)
-    report = _report(home, server) if server else _Report()
+    report = _report(home, server) if server else _Report(backlog=spool.size(home))
     if as_json:
         emit(report)
     elif server:
@@ -46,7 +49,7 @@ def wait(
 ) -> None:
     """Return when all accepted work is done, mining included."""
     with Client() as client:
-        health = client.wait(timeout)
+        health = settle(client, timeout)
     if as_json:
         emit({"backlog": health.backlog, "dead_letters": health.dead_letters})
 
@@ -70,7 +73,7 @@ def _report(home: Home, server: Server) -> _Report:
             )
     return _Report(
         url=server.url,
-        backlog=found.backlog if found else None,
+        backlog=spool.size(home) + (found.backlog if found else 0),
         dead_letters=found.dead_letters if found else None,
         processes=tuple(known.values()),
         totals=found.totals if found else None,

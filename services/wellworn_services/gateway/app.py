@@ -5,7 +5,7 @@ from pathlib import Path
 
 from wellworn_core.catalogue import GATEWAY, INTAKE
 from wellworn_runtime.sql_service import SqlService
-from wellworn_services.gateway import intake, store, web
+from wellworn_services.gateway import intake, store, tools, web
 from wellworn_services.gateway.callers import Callers
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -17,6 +17,7 @@ def build(settings: GatewaySettings) -> SqlService:
     callers = Callers(service.store, settings.activity_file)
     service.bus.answer(INTAKE, partial(intake.from_back_end, service.bus, callers))
     app = web.application(service.bus, callers, settings)
+    service.attach(lambda: tools.mount(app, service.bus, callers))
     service.attach(lambda: web.serving(app, settings))
     return service
 
