@@ -3,8 +3,7 @@
 from fastapi import APIRouter
 
 from wellworn_core import working_memory as hot
-from wellworn_core.queries import ReadResource, ServeSkill
-from wellworn_core.serving import Resource
+from wellworn_core.queries import ServeSkill
 from wellworn_core.working_memory import kept, kept_identifier
 from wellworn_services.gateway.dependencies import Caller, TheBus
 
@@ -56,10 +55,3 @@ async def record(run_id: str, verdict: hot.Verdict, bus: TheBus, user: Caller) -
 async def unload(run_id: str, ending: hot.Ending, bus: TheBus, user: Caller) -> hot.WorkingMemory:
     """End a skill session and those that it delegated to, and hand them to the recorder."""
     return await bus.ask(kept(hot.UnloadSkill(user=user.key, id=run_id, ending=ending)))
-
-
-@router.get("/{run_id}/resource")
-async def resource(run_id: str, path: str, bus: TheBus, user: Caller) -> Resource:
-    """One file of the loaded skill's folder."""
-    memory = await get(run_id, bus, user)
-    return await bus.ask(kept(ReadResource(user=user.key, name=memory.run.skill, path=path)))

@@ -121,12 +121,13 @@ class Roster:
     def _end(self, run_id: str, ending: Ending, at: datetime) -> None:
         for child in self._children(run_id):
             self._end(child.run.id, Ending(reason=ending.reason), at)
-        memory = self.memories[run_id].model_copy(update={"state": states.FINAL[ending.reason]})
+        before = self.memories[run_id]
+        memory = before.model_copy(update={"state": states.FINAL[ending.reason]})
         summary = ending.summary or memory.run.summary
         self._consolidate(
             contents.with_run(memory, ended_at=at, end_reason=ending.reason, summary=summary)
         )
-        parent = self.memories.get(memory.parent or "")
+        parent = None if before.run.ended_at else self.memories.get(memory.parent or "")
         if parent and parent.state == "delegating" and not self._children(parent.run.id):
             self._put(states.moved(parent, "active"))
 

@@ -1,0 +1,90 @@
+"""The SDK's way to a server. Nothing is sent before it is redacted and trimmed."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from typing import TypeVar
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+
+from wellworn.client import Client
+from wellworn.home import Home
+from wellworn.projects import Paths
+from wellworn.server import Server, started_server
+from wellworn_core.errors import BadInput, WellwornError
+from wellworn_core.values import Value
+from wellworn_core.working_memory import kept
+
+_ValueT = TypeVar("_ValueT", bound=Value)
+
+
+class Link:
+    """Connects on first use, since that may mean starting the local stack."""
+
+    def __init__(self, url: str | None, token: str | None, patience: float, paths: Paths) -> None:
+        if token and not (token.isascii() and token.isprintable()):
+            raise BadInput("The token holds characters that no token has. Copy it again.")
+        self.paths = paths
+        self._remote = _remote(url, token)
+        self._token, self._patience = token, patience
+        self._client: Client | None = None
+        self._opened = ExitStack()
+        self._connecting = threading.Lock()
+
+    @property
+    def client(self) -> Client:
+        with self._connecting:
+            if self._client is None:
+                client = Client(self._server(), patience=self._patience)
+                self._client = self._opened.enter_context(client)
+            return self._client
+
+    def close(self) -> None:
+        with self._connecting:
+            self._opened.close()
+            self._client = None
+
+    def send(self, method: str, path: str, reply: type[_ValueT], body: Value | None) -> _ValueT:
+        safe = body and kept(body, self.paths.rewrite)
+        return self.client.call(method, f"/v1/skill-sessions{path}", reply, safe)
+
+    def _server(self) -> Server | None:
+        """None leaves it to the client, which then finds the local stack again after a restart."""
+        if self._remote or not self._token:
+            return self._remote
+        return replace(started_server(Home.locate()), token=self._token)
+
+
+@contextmanager
+def checked() -> Iterator[None]:
+    """Around the building of a request, so that every mistake of a caller's is a `BadInput`."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise BadInput("; ".join(problems)) from None
+
+
+@contextmanager
+def not_masking(error: BaseException | None) -> Iterator[None]:
+    """Around the recording of an end. The program's own error matters more than ours."""
+    try:
+        yield
+    except WellwornError as ours:
+        if error is None:
+            raise
+        error.add_note(f"Wellworn could not record this: {ours}")
+
+
+def _remote(url: str | None, token: str | None) -> Server | None:
+    url = (url or os.environ.get("WELLWORN_URL", "") if url or token else "").strip().rstrip("/")
+    if not url:
+        return None
+    if urlsplit(url).scheme not in ("http", "https"):
+        raise BadInput(f"The URL must start with http:// or https://, and it is {url!r}.")
+    if not (token := token or os.environ.get("WELLWORN_TOKEN", "").strip()):
+        raise BadInput("A URL needs a token too: pass `token`, or set WELLWORN_TOKEN.")
+    return Server(url, token)
