@@ -1,6 +1,7 @@
 """A service: its handlers, answers and background work, and the process that runs them."""
 
 import asyncio
+import gc
 import os
 import signal
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -21,6 +22,10 @@ from wellworn_runtime.loop import Loop
 from wellworn_runtime.settings import Settings
 
 log = structlog.get_logger()
+
+# Services build thousands of small values at once, and hardly any cycles. At Python's default of
+# 700, the collector walks them all again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 EventT = TypeVar("EventT", bound=Event)
 QueryT = TypeVar("QueryT", bound=Query)  # type: ignore[type-arg]
@@ -92,6 +97,7 @@ class Service:
     def run(self) -> None:
         """Serve until SIGTERM or SIGINT."""
         logs.configure(self.name, self.settings.log_level)
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         try:
             asyncio.run(self._serve())
         except WellwornError as error:

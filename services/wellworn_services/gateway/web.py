@@ -9,6 +9,7 @@ from importlib.metadata import version
 import uvicorn
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi.telemetry import TelemetryConfig
 from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -31,8 +32,10 @@ _STATUS = (
 
 
 def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAPI:
-    # The documentation pages are off: they load scripts from a CDN.
-    app = FastAPI(title="Wellworn", version=version("wellworn"), openapi_url=None)
+    # The documentation pages are off, since they load scripts from a CDN. So is FastAPI's own
+    # telemetry, which records invalid input and the text of errors.
+    silent = TelemetryConfig(tracing=False, metrics=False, logs=False, auto_configure=False)
+    app = FastAPI(title="Wellworn", version=version("wellworn"), openapi_url=None, telemetry=silent)
     app.state.bus, app.state.callers = bus, callers
     app.include_router(routes.router)
     app.include_router(skill_sessions.router)
