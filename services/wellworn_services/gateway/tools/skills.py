@@ -21,7 +21,9 @@ _T = TypeVar("_T")
 # Not a given name, so it never moves a session whose project a hook has recorded.
 _NO_PROJECT = Project(key="none", name="no project")
 # A crashed process is back within this, and waiting costs an agent less than a failed call does.
-_PATIENCE_SECONDS = 8
+_PATIENCE_SECONDS = 10
+# A request that a process held when it died is never answered, so it is soon made again.
+_ATTEMPT_SECONDS = 3
 _RETRY_SECONDS = 0.2
 
 
@@ -172,10 +174,12 @@ async def _patiently(repeatable: Callable[[], Awaitable[_T]]) -> _T:
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while True:
         try:
-            return await repeatable()
-        except Unavailable as error:
+            async with asyncio.timeout(_ATTEMPT_SECONDS):
+                return await repeatable()
+        except (Unavailable, TimeoutError) as error:
             if time.monotonic() >= deadline:
-                raise Unavailable(f"{error} Go on with the task, and call again later.") from error
+                cause = str(error) or "The server is too slow to answer."
+                raise Unavailable(f"{cause} Go on with the task, and call again later.") from error
         await asyncio.sleep(_RETRY_SECONDS)
 
 

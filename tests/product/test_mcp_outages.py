@@ -1,0 +1,149 @@
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.mcp_clients import connected, recorded
+from tests.servers import wait_until
+from wellworn import stack
+
+HELLO = {
+    "jsonrpc": "2.0",
+    "id": 1,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    },
+}
+# Starts bridges, waits until each has answered, and prints their ids. A bridge holds the input of
+# those before it, as a client's other children may, so not all of them will see it end.
+CLIENT = """
+import subprocess, sys
+bridges = []
+for _ in range(20):
+    held = [bridge.stdin.fileno() for bridge in bridges[::2]]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": held}
+    bridges.append(subprocess.Popen([sys.argv[1], "mcp"], text=True, **pipes))
+    print(sys.argv[2], file=bridges[-1].stdin, flush=True)
+assert all("context-graph" in bridge.stdout.readline() for bridge in bridges)
+keeper = subprocess.Popen(["sleep", "600"], pass_fds=[bridges[-1].stdin.fileno()])
+print(keeper.pid, *(bridge.pid for bridge in bridges), flush=True)
+sys.stdin.read()
+"""
+
+
+def alive(pid):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def answers(wellworn, *lines):
+    sent = "".join(f"{line if isinstance(line, str) else json.dumps(line)}\n" for line in lines)
+    replies = map(json.loads, wellworn("mcp", stdin=sent).stdout.splitlines())
+    return {reply["id"]: reply for reply in replies}
+
+
+async def test_the_bridge_starts_the_stack_and_outlasts_its_restart(shared_wellworn):
+    assert not stack.running(shared_wellworn.home)
+    async with connected(shared_wellworn, "stdio", "legacy") as agent:
+        run = await agent("load_skill", skillId="executive")
+        await asyncio.to_thread(shared_wellworn, "down")
+        [listed] = (await agent("list_active_skills"))["activeSkills"]
+    assert listed["skillSessionId"] == run["skillSessionId"]
+
+
+@pytest.mark.parametrize("victim", ["redis", "session-state"])
+async def test_a_kill_loses_no_acknowledged_state(shared_wellworn, victim):
+    async with connected(shared_wellworn, "stdio") as agent:
+        loaded = await agent("load_skill", skillId="coder-specialist")
+        run = {"skillSessionId": loaded["skillSessionId"]}
+        brief = await agent("load_skill", skillId="tester-specialist", ttl=300)
+
+        async def observe(writer):
+            for number in range(10):
+                noted = [{"observation": f"{writer}-{number}"}]
+                await agent("update_skill_state", **run, observations=noted)
+                if (writer, number) == (0, 2):
+                    os.kill(shared_wellworn.pid(victim), signal.SIGKILL)
+
+        await asyncio.gather(*map(observe, range(4)))
+        await agent("unload_skill", **run)
+        os.kill(shared_wellworn.pid(victim), signal.SIGKILL)
+
+    def runs():
+        found = {each.run.id: each.run for each in recorded(shared_wellworn).values() if each.run}
+        return brief["skillSessionId"] in found and found
+
+    found = await asyncio.to_thread(wait_until, runs)
+    assert len(found[loaded["skillSessionId"]].observations) == 40
+    assert found[brief["skillSessionId"]].end_reason == "timeout"
+
+
+async def test_skills_load_while_the_refiner_is_down(shared_wellworn):
+    (folder := shared_wellworn.folder / "ship-it").mkdir()
+    header = "---\nname: ship-it\ndescription: Use when releasing.\n---\n"
+    (folder / "SKILL.md").write_text(header + "Tag the release.\n")
+    shared_wellworn("skills", "add", folder)
+    recorded(shared_wellworn)
+    # Frozen, since the supervisor would replace a dead one at once.
+    os.kill(refiner := shared_wellworn.pid("refiner"), signal.SIGSTOP)
+    try:
+        async with connected(shared_wellworn, "http") as agent:
+            added = await agent("load_skill", skillId="ship-it")
+            built_in = await agent("load_skill", skillId="architect_specialist")
+    finally:
+        os.kill(refiner, signal.SIGCONT)
+    assert "Tag the release." in added["instructions"]
+    assert built_in["skillId"] == "architect-specialist"
+
+
+def test_a_killed_client_leaves_none_of_twenty_bridges(shared_wellworn):
+    shared_wellworn("up", "--detach")
+    with subprocess.Popen(
+        [sys.executable, "-c", CLIENT, shared_wellworn.program, json.dumps(HELLO)],
+        env=shared_wellworn.environment,
+        cwd=shared_wellworn.folder,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+    ) as client:
+        keeper, *bridges = map(int, client.stdout.readline().split())
+        assert sum(map(alive, bridges)) == 20
+        client.kill()
+    try:
+        wait_until(lambda: not any(map(alive, bridges)), 20)
+    finally:
+        os.kill(keeper, signal.SIGKILL)
+
+
+def test_bad_lines_get_errors_and_requests_are_answered_after_the_input_ends(shared_wellworn):
+    call = {"jsonrpc": "2.0", "method": "tools/call"}
+    replies = answers(
+        shared_wellworn,
+        HELLO,
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        "{not json",
+        call | {"id": "two", "params": {"name": "naïve\n"}},
+        call | {"id": 3, "params": {"name": "load_skill", "arguments": {"task": "x" * 5_000_000}}},
+        {"jsonrpc": "2.0", "id": 4},
+        call | {"id": 5, "params": {"name": "list_active_skills"}},
+    )
+    assert replies[1]["result"]["protocolVersion"] == "2025-06-18"
+    assert replies[None]["error"]["code"] == -32700
+    assert "The tools are: load_skill" in replies["two"]["error"]["message"]
+    assert "too large" in replies[3]["error"]["message"]
+    assert "error" in replies[4]
+    assert replies[5]["result"]["structuredContent"]["totalActive"] == 0
+
+
+def test_a_wrong_token_is_named(shared_wellworn, monkeypatch):
+    monkeypatch.setitem(shared_wellworn.variables, "WELLWORN_TOKEN", "wrong")
+    assert "does not know that token" in answers(shared_wellworn, HELLO)[1]["error"]["message"]
