@@ -72,7 +72,7 @@ NODE = Toolchain(
         "pnpm run test:contract",
     ],
     keys=(
-        "pnpm prisma migrate dev",
+        "pnpm prisma",
         "pnpm run codegen",
         "pnpm run typecheck",
         "pnpm run test:contract",
@@ -109,7 +109,9 @@ def planted(toolchain, seed=0):
     told = days[3::5]
     records = []
     for day in range(SESSIONS):
-        steps = [_edit(toolchain.source), *_noise(toolchain, rng, rng.randint(1, 4))]
+        # An agent that is corrected acts on it at once.
+        dawdling = 0 if day in told else rng.randint(1, 4)
+        steps = [_edit(toolchain.source), *_noise(toolchain, rng, dawdling)]
         request = rng.choice(toolchain.requests if day in days else CHORES)
         if day in days:
             for place, call in enumerate(toolchain.procedure(day)):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from wellworn_services.pattern_miner.workflows.families import Family, sessions_of
+from wellworn_services.pattern_miner.workflows.passes import Pass
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Event, Thread
 
 FALSE_ALARMS = 0.0002
@@ -13,6 +14,8 @@ MIN_LIFT = 3
 """In a long history a slight preference is significant, but it is not a procedure."""
 MIN_COMMANDS = 3
 """Two commands seldom need writing down, unless they are the project's habitual checks."""
+MIN_SESSIONS_FOR_PAIR = 5
+"""Among other commands, chance puts two side by side in three or four sessions."""
 
 
 def is_procedure(family: Family, threads: Sequence[Thread], vocabulary: int, active: int) -> bool:
@@ -36,6 +39,9 @@ def _is_substantial(family: Family, active: int) -> bool:
 
 
 def _commands(events: Sequence[Event]) -> int:
+    """Those of an included workflow count only around something of the project's own."""
+    if all(event.command.stock for event in events if event.command):
+        return len({event.token for event in events if event.command})
     return len({part.token for event in events for part in event.parts or (event,)})
 
 
@@ -63,10 +69,21 @@ def _is_inseparable(family: Family, threads: Sequence[Thread]) -> bool:
             repeats = run == order * (len(run) // len(order))
             orders[tuple(order if repeats else run)].add(thread.rank)
     whole = [order for order in orders if len(order) > 1]
+    complete = [each for each in family.passes if len(each.slots) == family.size]
     loners = len(orders) - len(whole)
     return (
         len(whole) == 1
         and len(whole[0]) == family.size
         and loners <= (family.size >= MIN_COMMANDS)
-        and orders[whole[0]] <= sessions_of(p for p in family.passes if len(p.slots) == family.size)
+        and orders[whole[0]] <= sessions_of(complete)
+        and _is_compact(family, complete)
     )
+
+
+def _is_compact(family: Family, passes: Sequence[Pass]) -> bool:
+    """Chance keeps a few commands in order easily, so they must also keep close together."""
+    strays = sum(each.places[-1] - each.places[0] + 1 - len(each.places) for each in passes)
+    if family.size >= MIN_COMMANDS:
+        return strays <= len(passes) * (family.size - 2)
+    alone = all(event.token in family.slots for each in passes for event in each.thread.events)
+    return not strays and (alone or len(sessions_of(passes)) >= MIN_SESSIONS_FOR_PAIR)

@@ -42,7 +42,13 @@ class Family:
     @cached_property
     def attempts(self) -> list[Pass]:
         """The passes with enough of its steps to be a go at it."""
-        return [each for each in self.passes if len(each.slots) >= max(2, self.size // 2)]
+        own = {self.slots[e.token] for each in self.passes for e in each.events if e.command}
+        least = min(2, len(own))
+        return [
+            each
+            for each in self.passes
+            if len(each.slots) >= max(2, self.size // 2) and len(each.slots & own) >= least
+        ]
 
     def located(self, threads: Sequence[Thread]) -> "Family":
         """With its passes, each starting at the step that sessions come to first."""
@@ -67,8 +73,8 @@ def sessions_of(passes: Iterable[Pass]) -> set[int]:
     return {each.thread.rank for each in passes}
 
 
-def grow(seed: Link, threads: Sequence[Thread], links: Links) -> Family:
-    family = Family({seed.first: 0, seed.second: 1}, 0, (seed,)).located(threads)
+def grow(seed: Family, threads: Sequence[Thread], links: Links) -> Family:
+    family = seed.located(threads)
     while family.size < MAX_SLOTS and (larger := _enlarged(family, links)):
         family = larger.located(threads)
     return family
@@ -80,7 +86,9 @@ def _enlarged(family: Family, links: Links) -> Family | None:
         return replace(family, slots={**family.slots, token: slot})
     recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
     attempts = [each for each in family.attempts if each.thread.rank in recent]
-    for token, seen in _most_seen(attempts, Pass.neighbours, family):
+    nearby = _most_seen(attempts, Pass.neighbours, family)
+    for token, own in nearby:
+        seen = own.union(*(ranks for other, ranks in nearby if _is_variant(token, other)))
         link = _best_link(token, family, links)
         if link and len(seen) >= len(recent) * _share_needed(token, family, links):
             return _with_step(family, token, links, link)
@@ -92,12 +100,19 @@ def _enlarged(family: Family, links: Links) -> Family | None:
 
 
 def _share_needed(token: str, family: Family, links: Links) -> float:
-    """More is asked of a command that is often nearby for reasons of its own."""
+    """More is asked of what is often nearby for reasons of its own.
+
+    That is another procedure or a part of one, and an everyday command among others unlike it.
+    """
     events = (event for each in family.attempts for event in each.thread.events)
     command = next(event.command for event in events if event.token == token)
-    ours = [event.command for each in family.attempts for event in each.events if event.command]
-    is_routine = command is None or (command.stock and not all(each.stock for each in ours))
-    return NEARLY_ALWAYS if is_routine or _has_own_partner(token, family, links) else USUAL
+    if command is None or _has_own_partner(token, family, links):
+        return NEARLY_ALWAYS
+    ours = [event.command for each in family.attempts for event in each.events]
+    alike = all(
+        c and c.stock and (c.effect == "check") == (command.effect == "check") for c in ours
+    )
+    return USUAL if not command.stock or (alike and command.effect != "read") else NEARLY_ALWAYS
 
 
 def _most_seen(

@@ -91,13 +91,13 @@ def _link(
     return Link(
         *pair,
         sessions=len(tally.sessions),
-        chance=_at_least(tally.count, possible, expected / possible),
+        chance=chance_of_at_least(tally.count, possible, expected / possible),
         lift=tally.count / expected,
         unbroken=tally.count >= 0.9 * possible,
     )
 
 
-def _at_least(hits: int, tries: int, rate: float) -> float:
+def chance_of_at_least(hits: int, tries: int, rate: float) -> float:
     """The upper tail of a binomial distribution."""
     if hits <= tries * rate:
         return 1

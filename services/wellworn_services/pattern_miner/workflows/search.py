@@ -16,6 +16,7 @@ from wellworn_services.pattern_miner.workflows.families import (
     is_notable,
     sessions_of,
 )
+from wellworn_services.pattern_miner.workflows.habits import habit_in
 from wellworn_services.pattern_miner.workflows.links import links_in
 from wellworn_services.pattern_miner.workflows.occurrences import Anonymiser
 from wellworn_services.pattern_miner.workflows.sifting import sifted
@@ -61,10 +62,11 @@ def _next(
     ]
     for seed in sorted(seeds, key=lambda s: (-s.sessions, s.chance, s.first, s.second)):
         tried.add((seed.first, seed.second))
-        family = grow(seed, threads, links)
+        family = grow(Family({seed.first: 0, seed.second: 1}, 0, (seed,)), threads, links)
         if _is_new(family, found) and is_procedure(family, threads, vocabulary, active):
             return family
-    return None
+    habit = habit_in(threads, active)
+    return grow(habit, threads, links) if habit else None
 
 
 def _is_new(family: Family, found: dict[str, Family]) -> bool:

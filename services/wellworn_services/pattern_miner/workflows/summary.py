@@ -24,7 +24,10 @@ ABANDONED_AFTER = timedelta(days=90)
 """A quarterly chore is still current."""
 MIN_SESSIONS_FOR_TREND = 6
 CUE_LIFT = 3
-"""A cue is this many times as common in a workflow's requests as in the others."""
+"""A cue is this many times as common in a workflow's requests as in the others.
+
+Where few requests led to anything else, it is enough that two in three uses of the word led here.
+"""
 MAX_CUES = 30
 
 
@@ -96,7 +99,7 @@ def _cues(family: Family, threads: Sequence[Thread], anonymiser: Anonymiser) -> 
         word
         for word, count in inside.items()
         if count > 1
-        and count * len(others) >= CUE_LIFT * outside[word] * len(ours)
+        and count >= outside[word] * min(CUE_LIFT * len(ours) / max(len(others), 1), 2)
         and anonymiser.text(word) == word
     ]
     return tuple(sorted(cues, key=lambda word: (-inside[word], word))[:MAX_CUES])

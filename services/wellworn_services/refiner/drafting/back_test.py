@@ -27,6 +27,8 @@ MAX_REBUILDS = 5
 MAX_ROUNDS = 3
 MIN_REQUIRED = 2
 """A plan with fewer required steps would predict anything."""
+STEPS_PER_LAPSE = 6
+"""A session may leave out one step in this many, or a long procedure could never pass."""
 MIN_RETESTED = 2
 """One session could pass a repaired plan by luck."""
 
@@ -99,6 +101,8 @@ def _miss_in(occurrence: Occurrence, plan: Plan) -> Miss | None:
     tried = {move.slot for move in occurrence.moves}
     due = [s for s in required if s.slot in tried or not any(t.needs_request for t in s.templates)]
     due = due if len(due) >= MIN_REQUIRED else required
+    if sum(step.slot not in tried for step in due) <= len(due) // STEPS_PER_LAPSE:
+        due = [step for step in due if step.slot in tried]
     misses = (_step_miss(occurrence, step) for step in due)
     return next(filter(None, misses), None) or _order_miss(occurrence, due)
 

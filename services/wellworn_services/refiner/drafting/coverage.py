@@ -78,6 +78,9 @@ def _is_own_part(part: Part, template: Template) -> bool:
         return False
     if role == "env" or (part.unit.lead.startswith("--") and template.command.effect == "check"):
         return True
+    is_prose = any(" " in value for blank in part.blanks for value in blank.values.values())
+    if is_prose or any(isinstance(p, str) and " " in p for p in part.pattern):
+        return False
     return any(isinstance(p, str) and p.strip() not in _UNIVERSAL for p in part.pattern)
 
 

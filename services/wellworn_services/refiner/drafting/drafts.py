@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from wellworn_core import skill_file
 from wellworn_core.activity import Project
+from wellworn_core.commands.traits import traits
 from wellworn_core.guidance import Guidance
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.skills import Draft, Status, Trial
@@ -150,16 +151,17 @@ def _is_trivial(plan: Plan) -> bool:
 
 
 def _concerns(correction: Correction, workflow: Workflow) -> bool:
-    """An everyday command has many uses, and what people said of one may not hold for this one."""
+    """An everyday read has many uses, and what people said of one may not hold for this one."""
     calls = [
         (each.session, move.command)
         for each in workflow.occurrences
         for move in each.moves
         if move.command and move.command.key == correction.key
     ]
-    if correction.kind == "ask_first" or any(not c.stock or c.effect == "check" for _, c in calls):
+    if correction.kind == "ask_first" or any(not c.stock or c.effect != "read" for _, c in calls):
         return True
-    corrected = {session for session, c in calls if f" {correction.change} " in f" {c.text} "}
+    trait = correction.trait or correction.change
+    corrected = {session for session, c in calls if trait in traits(c)}
     return len(corrected) * 2 >= correction.sessions
 
 

@@ -40,11 +40,18 @@ def headings_of(workflow: Workflow, steps: Sequence[Step]) -> Headings:
         name = f"{topic.verbs[0]} {topic.subject}"
         task = " ".join(filter(None, (topic.verbs[0], topic.article, topic.subject)))
         in_words = all(label.split()[0] in VERBS for label in labels)
-        keys = list(dict.fromkeys(each.command.key for each in templates))
+        keys = list(
+            dict.fromkeys(
+                s.names[0] for s in steps if s.names and s.planned.templates[0] in templates
+            )
+        )
+        in_words = in_words or any("<" in key for key in keys)
         how = f"{listed(labels)} with {tools}" if in_words else f"run {listed(keys)}"
         what = f"How to {task} in this project: {how}."
     else:
-        name, task = " ".join(labels), listed(labels)
+        in_phrases = any(" " in label for label in labels)
+        name = " ".join(dict.fromkeys((labels[0], labels[-1])) if in_phrases else labels)
+        task = listed(labels)
         kind = "checks" if only_checks else "steps"
         what = f"Runs this project's {task} {kind} with {tools}."
     when = _when(topic, _edited(workflow), labels, only_checks)
@@ -99,19 +106,29 @@ def _edited(workflow: Workflow) -> list[str]:
 def _when(topic: Topic, edited: Sequence[str], labels: Sequence[str], only_checks: bool) -> str:
     occasions = []
     if edited and (only_checks or not topic.verbs):
-        files = [f"{kind} files" if kind.startswith(".") else kind for kind in edited]
+        suffixes = [kind for kind in edited if kind.startswith(".")]
+        files = [f"{listed(suffixes, 'or')} files"] if suffixes else []
+        files += [kind for kind in edited if kind not in suffixes]
         occasions.append(f"after editing {listed(files, 'or')}")
     if topic.verbs and topic.subject:
-        verbs = listed(topic.verbs, "or")
+        verbs = _either(topic.verbs)
         occasions.append(
             " ".join(filter(None, ("when asked to", verbs, topic.article, topic.subject)))
         )
     elif topic.verbs:
         occasions.append(f"when asked to {listed(topic.verbs, 'or')}")
-    elif topic.subject:
+    elif topic.subject and not (only_checks and edited):
         occasions.append(f"when a request is about {topic.subject}")
     elif only_checks:
         occasions.append("when asked to check a change")
-    else:
+    elif not edited:
         occasions.append(f"when a task calls for the {listed(labels, 'or')} step")
     return f"Use {', or '.join(occasions)}."
+
+
+def _either(verbs: Sequence[str]) -> str:
+    """A particle that all share is said once: deploy or ship to."""
+    words, particles = zip(*(verb.partition(" ")[::2] for verb in verbs), strict=True)
+    if len(set(particles)) == 1:
+        return f"{listed(words, 'or')} {particles[0]}".strip()
+    return listed(sorted(verbs, key=lambda verb: " " in verb), "or")

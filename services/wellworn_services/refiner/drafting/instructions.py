@@ -7,19 +7,40 @@ from functools import cached_property
 
 from wellworn_core.guidance import Guidance
 from wellworn_core.wording import words_of
-from wellworn_services.refiner.drafting.statements import Stance, Statement, statements_in
+from wellworn_services.refiner.drafting.statements import CODE, Stance, Statement, statements_in
 
 _FILLERS = frozenset(("run", "exec", "sudo", "&&", "..."))
 _VARIABLE = re.compile(r"<[^>]*>|\{+[^}]*\}+|\$\{?\w+\}?|(?<=/)(?::\w+|\d+|[A-Z_]{2,}\b)")
-_PLAIN_START = re.compile(
-    r"\W*(?:(?:ever|you|to|use|using|run|running|call|calling|invoke|execute|plain|raw|bare|the|a)\b\W*)*",
+_TO_RUN = r"us(?:e|ing)|run(?:ning)?|call(?:ing)?|invok(?:e|ing)|execut(?:e|ing)|pass(?:ing)?"
+_RUNS = re.compile(rf"\b(?:{_TO_RUN})\b", re.IGNORECASE)
+_OPENING = re.compile(
+    rf"[^\w`./-]*(?:(?:{_TO_RUN}|ever|you|to|plain|raw|bare|the|a)\b[^\w`./-]*)*", re.IGNORECASE
+)
+_CLOSING = re.compile(r"[;:.)!](?:\s|$)|\(| -+ |\b(?:yourself|anything)\b", re.IGNORECASE)
+_QUALIFIER = re.compile(
+    r" (?:against|and|anymore|are|as|at|by|commands?|directly|for|from|has|here|if|in|is|locally"
+    r"|manually|must|on|should|to|when|with)\b",
     re.IGNORECASE,
 )
-_PLAIN_END = re.compile(
-    r"[,;:()!]|\.(?:\s|$)| -+ "
-    r"|\b(?:or|nor|and|directly|here|yourself|anymore|commands?|in|for|at|by|manually)\b",
-    re.IGNORECASE,
-)
+_ONLY_REFERS = re.compile(r"\b(?:that|which|by|from|of|in|for|if|when|while|after) $")
+
+
+@dataclass(frozen=True, slots=True)
+class _Phrase:
+    stance: Stance
+    words: list[str]
+    from_start: bool
+    """It counts only as the start of a command: in "never commit `build`" it may be a folder."""
+
+    def describes(self, tokens: list[str]) -> bool:
+        """Whether a command has all its words: `git push --force`, `npm`, "force-push"."""
+        if self.from_start and self.words[0] != tokens[0]:
+            return False
+        if all(any(_same(word, token) for token in tokens) for word in self.words):
+            return True
+        parts = words_of(" ".join(self.words))
+        is_prose = all(re.fullmatch(r"[a-z][a-z-]*", word) for word in self.words)
+        return is_prose and len(parts) > 1 and set(parts) <= {t.strip("-") for t in tokens}
 
 
 @dataclass(frozen=True)
@@ -27,79 +48,80 @@ class Document:
     guidance: Guidance
 
     @cached_property
-    def statements(self) -> list[Statement]:
-        return statements_in(self.guidance.text)
+    def phrases(self) -> list[_Phrase]:
+        return [phrase for statement in self._statements for phrase in _phrases(statement)]
 
-    def prescribes(self, names: str) -> bool:
-        """Whether it tells the agent to run the command with these leading words."""
-        wanted = _tokens(names)
-        return any(_holds(said, wanted) for said in self._prescribed)
+    def prescribes(self, name: str) -> bool:
+        """Whether it tells the agent to run the command that starts with these words."""
+        wanted = _tokens(name)
+        several_tasks = len(wanted) == 2 and any(
+            each.stance != "never" and each.words[0] == wanted[0] and wanted[1] in each.words
+            for each in self.phrases
+        )
+        return several_tasks or any(_holds(said, wanted) for said in self._prescribed)
+
+    @cached_property
+    def _statements(self) -> list[Statement]:
+        return statements_in(self.guidance.text)
 
     @cached_property
     def _prescribed(self) -> list[list[str]]:
-        return [_tokens(each.text) for each in self.statements if each.stance != "never"]
+        return [_tokens(each.text) for each in self._statements if each.stance != "never"]
 
 
 class Instructions:
     def __init__(self, guidance: Sequence[Guidance]) -> None:
         self.documents = [Document(each) for each in sorted(guidance, key=lambda g: g.path)]
-        # What one skill forbids during its own procedure is no rule for the others.
-        self._phrases = [
-            (statement.stance, phrase, document.guidance.path)
-            for document in self.documents
-            if document.guidance.kind == "instructions"
-            for statement in document.statements
-            for phrase in _phrases(statement)
-        ]
 
     def objection(self, command: str, stance: Stance = "never") -> str | None:
         """The file that forbids this command, or that wants the user asked first.
 
-        The more specific wins: "never `go test`, use `go test -race`" allows the second.
+        What one skill forbids during its own procedure is no rule for the others.
         """
-        tokens = _tokens(command)
-        matching = [each for each in self._phrases if _describes(each[1], tokens)]
-        allowed = max(
-            (len(p) for said, p, _ in matching if said == "do" and p[0] == tokens[0]), default=0
-        )
-        against = (
-            path
-            for said, phrase, path in matching
-            if said == stance and (len(phrase) >= allowed or not self._refined(phrase, tokens))
-        )
-        return next(against, None)
+        tokens = sorted(_tokens(command), key=lambda word: bool(re.match(r"\w+=", word))) or [""]
+        for document in (each for each in self.documents if each.guidance.kind == "instructions"):
+            matching = [phrase for phrase in document.phrases if phrase.describes(tokens)]
+            if any(p.stance == stance and not _is_refined(p, matching, tokens) for p in matching):
+                return document.guidance.path
+        return None
 
-    def _refined(self, phrase: list[str], tokens: list[str]) -> bool:
-        """Whether the same file goes on to recommend a fuller form of what it objects to."""
-        if phrase[0].startswith("-") or (len(phrase) == 1 and phrase[0] == tokens[0]):
-            return False
-        return any(
-            said == "do" and _describes(other, tokens) and set(phrase) < set(other)
-            for said, other, _ in self._phrases
-        )
+
+def _is_refined(phrase: _Phrase, others: Sequence[_Phrase], tokens: list[str]) -> bool:
+    """Whether the file recommends a fuller form: "never plain `go test`, use `go test -race`"."""
+    if phrase.words[0].startswith("-") or phrase.words == tokens[:1]:
+        return False
+    return any(each.stance == "do" and set(phrase.words) < set(each.words) for each in others)
 
 
 def _tokens(text: str) -> list[str]:
-    words = (word.strip("`'\"*,;:()").rstrip(".") for word in _VARIABLE.sub("<>", text).split())
+    words = (w.lstrip("`'\"*(").rstrip("`'\"*,;:).") for w in _VARIABLE.sub("<>", text).split())
     words = (word.casefold().removeprefix("./").removeprefix("/") for word in words)
     return [word for word in words if word and word not in _FILLERS and word != "<>"]
 
 
-def _phrases(statement: Statement) -> Iterator[list[str]]:
+def _phrases(statement: Statement) -> Iterator[_Phrase]:
     """The commands that a statement is about: those in backticks, or else its first words."""
-    spans = re.findall(r"`+([^`]+)`+", statement.text)
-    if not spans and statement.stance != "do":
-        parts = re.split(r",|\b(?:or|nor)\b", statement.text)
-        spans = [_PLAIN_END.split(_PLAIN_START.sub("", part, count=1))[0] for part in parts]
-    for span in spans:
-        for command in re.split(r"&&|;", span):
-            if tokens := _tokens(command):
-                yield tokens
+    text = statement.text
+    if "`" in text:
+        lead = text[: text.index("`")]
+        is_run = bool(_RUNS.search(lead) or _OPENING.fullmatch(lead))
+        for code in CODE.finditer(text):
+            if statement.stance == "do" or not _ONLY_REFERS.search(text[: code.start()]):
+                for words in filter(None, map(_tokens, re.split(r"&&|;", code[1]))):
+                    yield _Phrase(statement.stance, words, not (is_run or words[0][0] == "-"))
+    elif statement.stance != "do":
+        for part in re.split(r",|\b(?:or|nor)\b", text):
+            said = _CLOSING.split(_OPENING.sub("", part, count=1))[0]
+            bare = _QUALIFIER.split(said)[0]
+            if words := _tokens(bare):
+                # "Never commit to main" is no ban on `git commit`.
+                yield _Phrase(statement.stance, words, bare != said and not _RUNS.search(text))
 
 
 def _same(said: str, ours: str) -> bool:
     if "<>" not in said + ours:
-        return said == ours or (said.startswith("-") and ours.startswith(f"{said}="))
+        is_flag_of = said.startswith("-") and ours.startswith(f"{said}=")
+        return said == ours or is_flag_of or ("." in said and ours.endswith(f"/{said}"))
     if "/" in said and "/" in ours:
         return _fixed_segments(said)[-2:] == _fixed_segments(ours)[-2:]
     return said.partition("<>")[0] == ours.partition("<>")[0]
@@ -116,12 +138,3 @@ def _holds(said: list[str], wanted: list[str]) -> bool:
         all(map(_same, plain[start : start + len(wanted)], wanted))
         for start in range(len(plain) - len(wanted) + 1)
     )
-
-
-def _describes(phrase: list[str], tokens: list[str]) -> bool:
-    """Whether a command has every word of a phrase: `git push --force`, `npm`, "force-push"."""
-    if all(any(_same(word, token) for token in tokens) for word in phrase):
-        return True
-    words = words_of(" ".join(phrase))
-    is_prose = len(words) > 1 and all(re.fullmatch(r"[a-z][a-z-]*", word) for word in phrase)
-    return is_prose and set(words) <= {token.strip("-") for token in tokens}

@@ -106,19 +106,21 @@ def _name(blank: Blank, part: Part, template: Template) -> str:
     shape = _shape(blank)
     if part.several:
         return "files" if shape in ("file", "path") else "arguments"
-    if blank.hint in _SHORT_FLAGS:
+    if shape == "user":
+        return shape
+    if blank.hint in _SHORT_FLAGS and "/" not in part.pattern:
         return _SHORT_FLAGS[blank.hint]
     hint = "-".join(word for word in words_of(blank.hint) if len(word) > 1 and word.isascii())
     if hint and (
         blank.hint == part.unit.lead.strip("= ") or f"{blank.hint}=" in (part.unit.value or "")
     ):
         return hint
-    if shape == "number":
+    if shape == "number" and (len(part.pattern) == 1 or (hint and "/" in part.pattern)):
         subject = hint or next((t for t in terms_of(template.command.key)[1:2] if t.isascii()), "")
         is_long = any(len(value) > 6 for value in blank.values.values())
         return f"{subject.removesuffix('s')}-{'id' if is_long else 'number'}".lstrip("-")
     follows_prefix = part.pattern[0] is not blank and str(part.pattern[-2]).endswith("-")
-    return shape or ("id" if follows_prefix else "name")
+    return shape or ("id" if follows_prefix else "value" if part.unit.lead else "name")
 
 
 def _printer(blank: Blank, step: PlannedStep, earlier: Sequence[PlannedStep]) -> int | None:

@@ -18,6 +18,8 @@ OPTIONAL = 0.3
 """A step in fewer is left out."""
 WORKED_IN = 2
 """A command gets into a skill only after it has worked in this many sessions."""
+STOPS_AFTER_READ = 1 / 3
+"""Acting on what the user only wanted to see costs more than a pause, so less will do here."""
 CURRENT = 20
 """Of two commands that do one job, the commoner in this many of the latest sessions leads."""
 
@@ -137,21 +139,21 @@ def _step(
 
 
 def _stops_after(slot: int, occurrences: Sequence[Occurrence]) -> bool:
-    """An occurrence that ends at the step also did not go on unasked."""
-    waited = ended = went_on = 0
+    """Whether the agent waited for the user before it next acted."""
+    waited = tried = 0
+    reads = False
     for occurrence in occurrences:
-        slots = [move.slot for move in occurrence.moves]
-        if slot in slots:
-            start = slots.index(slot) + 1
-            done = set(slots[:start])
-            fresh = next((p for p in range(start, len(slots)) if slots[p] not in done), None)
-            if any(move.after_stop for move in occurrence.moves[start : fresh and fresh + 1]):
-                waited += 1
-            elif fresh is None:
-                ended += 1
-            else:
-                went_on += 1
-    return waited >= max(WORKED_IN, ended) and waited + ended >= went_on
+        moves = list(dropwhile(lambda move: move.slot != slot, occurrence.moves))
+        acts = (p for p, move in enumerate(moves) if move.slot != slot and not _is_read(move))
+        if (place := next(acts, None)) is not None:
+            tried += 1
+            waited += any(move.after_stop for move in moves[1 : place + 1])
+            reads = _is_read(moves[0])
+    return waited >= max(WORKED_IN, tried * (STOPS_AFTER_READ if reads else 0.5))
+
+
+def _is_read(move: Move) -> bool:
+    return move.command is not None and move.command.effect == "read"
 
 
 def _templates(

@@ -7,7 +7,13 @@ from dataclasses import dataclass
 
 from wellworn_core.wording import words_of
 from wellworn_core.workflow import USER, Workflow
-from wellworn_services.refiner.drafting.english import DETERMINERS, FUNCTION_WORDS, PARTICLES, VERBS
+from wellworn_services.refiner.drafting.english import (
+    DETERMINERS,
+    FUNCTION_WORDS,
+    PARTICLES,
+    VAGUE_VERBS,
+    VERBS,
+)
 
 RECURRING = 0.3
 """Words in this share of a workflow's sessions are how people ask for it."""
@@ -30,18 +36,25 @@ class Topic:
 
 def topic_of(workflow: Workflow, actions: Collection[str]) -> Topic:
     """`actions` are the words for what the workflow's own commands do."""
-    sessions = [
-        [_TOKEN.findall(_NOT_PROSE.sub(" . ", request)) for request in each.requests]
-        for each in workflow.occurrences
-    ]
+    sessions = [[_gist(request) for request in each.requests] for each in workflow.occurrences]
     enough = max(2, RECURRING * len(sessions))
     said = Counter(v for each in sessions for v in sorted({v for r in each for v in _verbs(r)}))
     verbs = [v for v, count in said.most_common() if count >= enough and v in workflow.cues]
-    subject = _subject(sessions, set(workflow.cues), enough)
-    topic = _about(subject, sessions) if subject else Topic()
+    topics = [_about(each, sessions) for each in _subjects(sessions, set(workflow.cues), enough)]
+    topic = min(topics, key=lambda each: not each.verbs, default=Topic())
     # In "commit this and open a PR", the PR is not what the committing steps are about.
     is_aside = verbs and verbs[0] in actions and verbs[0] not in " ".join(topic.verbs).split()
-    return topic if subject and not is_aside else Topic(verbs=tuple(verbs[:MAX_VERBS]))
+    return topic if topic.subject and not is_aside else Topic(verbs=tuple(verbs[:MAX_VERBS]))
+
+
+def _gist(request: str) -> list[str]:
+    """Its words up to the end of the first sentence that asks for something."""
+    words: list[str] = []
+    for sentence in re.split(r"(?<=[.?!])\s|\n", request):
+        words += [*_TOKEN.findall(_NOT_PROSE.sub(" . ", sentence)), "."]
+        if any(_verbs(words)):
+            break
+    return words
 
 
 def _is_verb(words: Sequence[str], place: int) -> bool:
@@ -82,10 +95,10 @@ def _singular(word: str) -> str:
     return word.casefold().removesuffix("s")
 
 
-def _subject(
+def _subjects(
     sessions: Sequence[Sequence[Sequence[str]]], cues: set[str], enough: float
-) -> tuple[str, ...]:
-    """The phrase that recurs most, where a longer one is worth more, as most people spell it."""
+) -> list[tuple[str, ...]]:
+    """The phrases that recur, as most people spell them: commoner and longer ones first."""
     seen: dict[tuple[str, ...], set[int]] = defaultdict(set)
     spellings: dict[tuple[str, ...], Counter[tuple[str, ...]]] = defaultdict(Counter)
     for number, requests in enumerate(sessions):
@@ -95,10 +108,8 @@ def _subject(
                 seen[folded].add(number)
                 spellings[folded][tuple(w if w.isupper() else w.lower() for w in phrase)] += 1
     recurring = sorted(phrase for phrase in seen if len(seen[phrase]) >= enough)
-    best = max(
-        recurring, key=lambda phrase: (len(seen[phrase]) * len(phrase), len(phrase)), default=()
-    )
-    return spellings[best].most_common(1)[0][0] if best else ()
+    recurring.sort(key=lambda phrase: (-len(seen[phrase]) * len(phrase), -len(phrase)))
+    return [spellings[phrase].most_common(1)[0][0] for phrase in recurring]
 
 
 def _about(subject: tuple[str, ...], sessions: Sequence[Sequence[Sequence[str]]]) -> Topic:
@@ -111,7 +122,7 @@ def _about(subject: tuple[str, ...], sessions: Sequence[Sequence[Sequence[str]]]
                 verbs[verb].add(number)
                 forms[verb][f"{verb} {particle}".strip()] += 1
                 articles[article] += 1
-    ranked = sorted(verbs, key=lambda verb: (-len(verbs[verb]), verb))
+    ranked = sorted(verbs, key=lambda verb: (verb in VAGUE_VERBS, -len(verbs[verb]), verb))
     usual = [verb for verb in ranked if len(verbs[verb]) > 1] or ranked
     return Topic(
         subject=" ".join(subject),
@@ -137,6 +148,9 @@ def _actions_on(subject: tuple[str, ...], words: Sequence[str]) -> Iterator[tupl
                     if particles
                     else between
                 )
+                # "Review the comments on the PR" does not ask to review on anything.
+                if particles and particles[-1] not in (between[0], "to", "into", "from"):
+                    break
                 article = next((word for word in last if word in ("a", "an", "the")), "")
                 yield folded[place], particles[-1] if particles else "", article
                 break

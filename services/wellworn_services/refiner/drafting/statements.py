@@ -7,15 +7,17 @@ from typing import Literal
 
 Stance = Literal["do", "never", "ask"]
 
-_CODE = re.compile(r"`+([^`]+)`+")
+CODE = re.compile(r"`+([^`]+)`+")
 _ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]|\||[❌🚫⛔✗✘✅✓])\s*")
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _NEGATIVE = (
-    r"\b(?:never|do not|don'?ts?|must not|mustn't|should not|shouldn't|may not|cannot|can't|avoid"
+    r"\b(?:never|do not|don'?ts?|must not|mustn't|should not|shouldn't|may not|cannot|can't"
+    r"|(?<!to )avoid|to avoid(?= `| using| running)"
     r"|no longer|not allowed to|forbidden to|refrain from|stop (?:using|running)|under no \w+"
     r"|instead of|rather than|in place of|replaces|supersedes"
     r"|(?:migrated|moved|switched)(?: away)? from"
-    r"|not(?! only)|no(?= `))\b|[❌🚫⛔✗✘]"
+    r"|not(?= `| (?:to )?(?:run|use|call)\b)"
+    r"|(?:(?<=, )|(?<=\()|(?<=and ))not|no(?= `))\b|[❌🚫⛔✗✘]"
 )
 _CONDEMNED = (
     r"\b(?:deprecated|forbidden|banned|prohibited|disallowed|obsolete|off[- ]limits"
@@ -32,14 +34,16 @@ _MARKERS = re.compile(
     r"|(?P<condition>\b(?:unless|without|until|before|except|only (?:if|when|after|with|on))\b)"
     r"|(?P<do>[;✅✓]|\b(?:but|always|because|since|in favou?r of)\b"
     r"|(?:[,:(—–|]| -+) *(?:please |just |instead,? |we |and )?(?:use|prefer|try)\b"
-    r"|(?:[(—–|]| -+) *(?:run|call)\b|, *(?:run|call)\b(?=.*\binstead\b(?! of)))",
+    r"|(?:[:(—–|]| -+) *(?:run|call)\b|, *(?:run|call)\b(?=.*\binstead\b(?! of)))"
+    r"|(?P<rather>, *(?:run|call)\b)",
     re.IGNORECASE,
 )
+_PREMISE = re.compile(r"(?:^|(?<=[.!?] ))(?:if|when) [^,.]*,", re.IGNORECASE)
 _PERMISSION = re.compile(
     r"\b(?:ask|approv|permi|confirm|told|tell|explicit|request|instruct|consent|say)", re.IGNORECASE
 )
 _POINTS_BACK = re.compile(
-    r"\W*(?:(?:ever|run|use|call|do)\W+)*(?:(?:it|this|that|these|them)\b[^`]*)?", re.IGNORECASE
+    r"\W*(?:(?:ever|run|use|call|do)\b\W*)*(?:(?:it|this|that|these|them)\b[^`]*)?", re.IGNORECASE
 )
 _BAD_TITLE = re.compile(
     rf"{_CONDEMNED}|\b(?:never|do not|don'?ts?|must not|should not|avoid|not to)\b|[❌🚫⛔]"
@@ -68,7 +72,7 @@ def statements_in(text: str) -> list[Statement]:
 
 
 def _stance_of(title: str) -> Stance | None:
-    plain = _CODE.sub("", title)
+    plain = CODE.sub("", title)
     if _GOOD_TITLE.search(plain):
         return "ask" if _BAD_TITLE.search(plain) and _PERMISSION.search(plain) else "do"
     return "never" if _BAD_TITLE.search(plain) else None
@@ -120,8 +124,10 @@ def _lines(text: str) -> list[tuple[str, str]]:
 
 def _in_block(block: str, stance: Stance) -> list[Statement]:
     # Words inside backticks are a command's, not the sentence's.
-    masked = _CODE.sub(lambda code: f"`{'x' * (len(code.group()) - 2)}`", block)
+    masked = CODE.sub(lambda code: f"`{'x' * (len(code.group()) - 2)}`", block)
     masked = re.sub(r"[*_]", " ", masked)
+    # The "don't" of "If you don't have data, run ..." is no order.
+    masked = _PREMISE.sub(lambda premise: " " * len(premise.group()), masked)
     found: list[Statement] = []
     for sentence in re.finditer(r".+?(?:[.!?](?=\s|$)|$)", masked):
         clauses = _clauses(block[sentence.start() : sentence.end()], sentence.group(), stance)
@@ -137,13 +143,13 @@ def _clauses(sentence: str, masked: str, stance: Stance) -> Iterator[Statement]:
     start, swapping = 0, ""
     for marker in _MARKERS.finditer(masked):
         kind, text = marker.lastgroup, sentence[start : marker.start()]
-        if (kind == "pivot" and not swapping) or (kind == "undo" and stance == "do"):
+        if (kind in ("pivot", "rather") and not swapping) or (kind == "undo" and stance == "do"):
             continue
         asks = _PERMISSION.search(masked, marker.end()) is not None
         if kind == "condemned":
             stance = "never"
         elif kind == "condition":
-            stance = "ask" if asks else "do"
+            stance = "ask" if asks else stance if marker.group() == "except" else "do"
         if kind == "undo":
             stance = "do"
         # "Never, ever" and "Avoid: do not" are one prohibition, with nothing before it.
@@ -167,7 +173,7 @@ def _after(marker: re.Match[str], masked: str, swapping: str) -> tuple[Stance, s
         ].lstrip().startswith(":")
         return ("never" if is_label else "do"), ""
     if marker.lastgroup == "never":
-        return "never", "replace" if word.endswith(("from", "instead of")) else ""
+        return "never", "replace" if word.endswith(("from", "of", "than")) else ""
     if marker.lastgroup == "condition" and re.search(
         r"\b(?:ask|confirm)", masked[: marker.start()], re.IGNORECASE
     ):

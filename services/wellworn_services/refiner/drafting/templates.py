@@ -94,7 +94,13 @@ def template_of(
     ]
     folders = pattern_of({session: call.folder for session, call in calls.items()}, "")
     folder = folders[0] if len(folders) == 1 and isinstance(folders[0], str) else "."
-    guarded = any(call.needs_request for call in calls.values())
+    kept = {part.unit.label for part in parts}
+    guarded = any(
+        call.needs_request
+        for session, call in calls.items()
+        if session == nearest
+        or all(label in kept for label in units[session] if label[0] == "flag")
+    )
     return Template(calls[nearest], tuple(_with_lists(parts, units)), folder, guarded)
 
 

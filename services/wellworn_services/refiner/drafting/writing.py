@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 
 from wellworn_core.lessons import Correction
 from wellworn_services.refiner.drafting.instructions import Instructions
@@ -118,11 +118,14 @@ class Writer:
         return text
 
     def _name(self, template: Template) -> str:
-        """Its leading words, up to the first flag or to an argument that is all blank."""
-        words = self._parameters.text(template).split()
+        """Its names, with the fixed words that follow them or with its URL."""
         named = [word.value for word in template.command.words if word.role == "name"]
-        urls = [word for word in words if "/" in word] if "/" in template.command.key else []
-        return " ".join([*named, *(url for url in urls[:1] if url not in named)])
+        if "/" in template.command.key.partition(" ")[2]:
+            urls = [word for word in self._parameters.text(template).split() if "/" in word]
+            return " ".join([*named, *(url for url in urls[:1] if url not in named)])
+        rest = (part for part in template.parts if part.unit.label[0] not in ("name", "env"))
+        fixed = takewhile(lambda p: not (p.unit.lead or p.blanks) and p.unit.source.isalpha(), rest)
+        return " ".join([*named, *(part.unit.source for part in islice(fixed, 1))])
 
     def _needs_request(self, template: Template) -> bool:
         key = template.command.key
@@ -147,8 +150,13 @@ class Writer:
 
 
 def _with(command: str, change: str) -> str:
+    """The command with a correction made, in place of any other value for the same flag."""
     if f" {change} " in f" {command} ":
         return command
+    if valued := re.match(r"(-[\w.-]+[ =]|[A-Z_]+=)", change):
+        existing = rf"(?<!\S){re.escape(valued[1][:-1])}[ =](?:\"[^\"]*\"|'[^']*'|\S+)"
+        if found := re.search(existing, command):
+            return command if "<" in change else command.replace(found.group(), change, 1)
     if re.match(r"[A-Z_]+=", change):
         return f"{change} {command}"
     before, separator, after = command.partition(" -- ")
@@ -173,10 +181,13 @@ def _sentence(step: PlannedStep, action: str, guarded: bool, first: bool) -> str
 
 
 def body(title: str, steps: Sequence[Step], advice: Sequence[str]) -> str:
-    lines = [steps[0].line]
+    lines, waiting = [steps[0].line], False
     for previous, step in pairwise(steps):
-        if previous.planned.stops and not step.needs_request:
-            lines.append("Show the user the result and wait: they usually decide how to go on.")
+        reads = step.planned.command and step.planned.command.effect == "read"
+        waiting = waiting or previous.planned.stops
+        if waiting and not reads and not step.needs_request:
+            lines.append("Show the user the result, and wait unless they have said how to go on.")
+        waiting = waiting and bool(reads)
         lines.append(step.line)
     parts = [f"# {title}", "\n".join(f"{n}. {line}" for n, line in enumerate(lines, 1))]
     if advice:
