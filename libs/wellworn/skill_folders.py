@@ -69,6 +69,9 @@ def lint_file(file: Path) -> Findings:
     errors, warnings = [], []
     if not encoding.startswith("utf-8"):
         errors.append("It is not UTF-8, so Claude Code misreads it. Save it as UTF-8.")
+    if (mended := _with_line_feeds(text)) != text:
+        errors.append("Its lines end in CR alone. Save it with LF or CRLF line endings.")
+        text = mended
     if _is_skill(file.name):
         findings = lint_skill(text, _folder_name(file), lambda it: os.path.exists(file.parent / it))
         if file.name != "SKILL.md":
@@ -85,7 +88,7 @@ def read_skill(file: Path, project: Project | None = None) -> SkillFolder:
     folder = Path(os.path.realpath(file.parent))
     if not Path(os.path.realpath(file)).is_relative_to(folder):
         raise BadInput("It is a link that leaves its folder. Add the file that it points to.")
-    written, _ = _text(file)
+    written = _with_line_feeds(_text(file)[0])
     text = redact(written)
     if _is_skill(file.name):
         name, files = _folder_name(file), _beside(folder, text)
@@ -177,6 +180,10 @@ def _text(file: Path) -> tuple[str, str]:
         if "\0" not in text:
             return text, encoding
     raise BadInput("It is not text. Save it as UTF-8.")
+
+
+def _with_line_feeds(text: str) -> str:
+    return text if "\n" in text else text.replace("\r", "\n")
 
 
 def _bytes(file: Path, room: int) -> bytes:

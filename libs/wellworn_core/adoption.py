@@ -30,8 +30,10 @@ def adopted(added: AddedSkill, taken: Collection[str]) -> Skill:
     _check_usable(added, document)
     name = _free(_wanted_name(added, document), taken)
     text = added.text if document.text("name") == name else with_name(added.text, name)
-    if read(text).text("name") != name:
-        raise BadInput(f"Its name cannot be set. Put `name: {name}` on a line of its own.")
+    renamed = read(text)
+    if renamed.text("name") != name or document.fields.keys() - renamed.fields.keys():
+        fix = document.fault or "Put each field of the frontmatter on a line of its own."
+        raise BadInput(f"Its name cannot be set to {name!r}. {fix}")
     present = {*added.resources, *_folders(added.resources), "SKILL.md", "."}
     return Skill(
         workflow=_source(added, document),

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import takewhile
 
 import yaml
 
-# Real frontmatter is a few kB, and the parser needs about a second for each 100 kB.
-_LONGEST_YAML = 50_000
+# Real frontmatter is a few kB, and thousands of broken fields take seconds to parse.
+_LONGEST_YAML = 20_000
 _OPENING = re.compile(r"\ufeff?(\s*+)---[ \t]*+\r?\n")
 _CLOSING = re.compile(r"^---[ \t]*+\r?$\n?", re.MULTILINE)
 _FIELD = re.compile(r"""^( *+)(["']?)([^\W\d][\w-]*+)\2[ \t]*+:""", re.MULTILINE)
-_QUOTE_IT = "Put the value in quotes if it holds ': ' or starts with one of [ { * & ! % @ `."
+_NO_BREAK_SPACE = re.compile(r"^[ \w-]*+:?\xa0", re.MULTILINE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,9 +87,16 @@ def _entries(source: str) -> Iterator[_Entry]:
     ends = [*(field.start() for field in top[1:]), len(source)]
     for field, end in zip(top, ends, strict=False):
         lines = source[field.end() : end].split("\n")
+        if field[3] == "name":
+            # A stray line after it is the author's text, which renaming must not take along.
+            lines[1:] = _indented(lines[1:], len(field[1]))
         while len(lines) > 1 and (not lines[-1].strip() or lines[-1].startswith("#")):
             lines.pop()
-        yield _Entry(field[3], field.end(), field.end() + len("\n".join(lines).rstrip()))
+        yield _Entry(field[3], field.end(), field.end() + len("\n".join(lines).rstrip("\r")))
+
+
+def _indented(lines: list[str], depth: int) -> Iterator[str]:
+    return takewhile(lambda line: not line[: depth + 1].strip(), lines)
 
 
 def _strictly(source: str, first_line: int) -> tuple[dict[str, object], str | None]:
@@ -97,12 +105,7 @@ def _strictly(source: str, first_line: int) -> tuple[dict[str, object], str | No
     try:
         fields = yaml.load(source, Loader=yaml.BaseLoader) or {}
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        tabs = "'\\t'" in str(error.problem)
-        return {}, (
-            f"Invalid YAML frontmatter at line {first_line + line}: {error.problem}. "
-            f"{'Use spaces, not tabs.' if tabs else _QUOTE_IT}"
-        )
+        return {}, _explained(error, source, first_line)
     except yaml.YAMLError:
         return {}, "Invalid YAML frontmatter: it holds a control character. Remove it."
     except (RecursionError, ValueError, OverflowError):
@@ -110,6 +113,20 @@ def _strictly(source: str, first_line: int) -> tuple[dict[str, object], str | No
     if not isinstance(fields, dict):
         return {}, "The frontmatter is not a mapping. Write each field as `key: value`."
     return fields, None
+
+
+def _explained(error: yaml.MarkedYAMLError, source: str, first_line: int) -> str:
+    # An unclosed quote or a missing colon is noticed only on a later line.
+    unfinished = isinstance(error, yaml.scanner.ScannerError) and error.context_mark
+    mark = unfinished or error.problem_mark
+    line = source.count("\n", 0, mark.index) if mark else 0
+    if _NO_BREAK_SPACE.search(source):
+        fix = "Replace its no-break spaces with plain ones."
+    elif "'\\t'" in str(error.problem):
+        fix = "Use spaces, not tabs."
+    else:
+        fix = "Write `key: value`, the value in quotes if it holds ': ' or starts with a symbol."
+    return f"Invalid YAML frontmatter at line {first_line + line}: {error.problem}. {fix}"
 
 
 def _leniently(value: str) -> object:
