@@ -72,7 +72,7 @@ def recoveries(
 def _ran(attempt: Attempt, failure: Attempt) -> bool:
     """A check that gets as far as a verdict is called rightly, even if the verdict is red."""
     if attempt.result == "unexplained":
-        return failure.result == "missing" and attempt.command.effect == "check"
+        return failure.result in ("missing", "misused") and attempt.command.effect == "check"
     return attempt.result == "worked" or (
         attempt.result == "red" and failure.result != "unexplained"
     )

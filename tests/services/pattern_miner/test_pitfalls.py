@@ -184,6 +184,11 @@ SILENCES = {
         "go test -v ./...",
     ],
     "fewer tests": lambda day: [fails("go test", "FAIL"), f"go test -run T{day} ./cart"],
+    "a later call for something else": lambda _: [
+        fails("bin/test cart", "no such target: cart"),
+        fails("bin/test carts", "the database is locked"),
+        "bin/test mail",
+    ],
     "making files": lambda _: [fails("./try.sh", "no a/b"), "mkdir a && touch a/b", "./try.sh"],
     "lint findings": lambda _: [fails("ruff check", "a.py:1:1: F401 unused"), "ruff check --fix"],
     "an outage": lambda _: [fails("npm ci", "npm error ETIMEDOUT"), "sleep 5", "npm ci --verbose"],
