@@ -12,9 +12,11 @@ from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thre
 
 LINK_CHANCE = 0.01
 """A link this unlikely is worth following. The family as a whole faces a stricter test."""
+SURE_LINK = 0.0001
+"""Every neighbour gets its chance to join, so one that is often absent needs a link this sure."""
 USUAL = 0.5
 """A step belongs to a procedure if it is there in this share of its sessions."""
-NEARLY_ALWAYS = 0.8
+NEARLY_ALWAYS = 0.75
 """The share at which even an everyday command, or another procedure, is part of this one."""
 VARIANT_SHARE = 1 / 3
 """A variant stands in for a step if it is there in this share of the sessions that lack it."""
@@ -90,7 +92,7 @@ def _enlarged(family: Family, links: Links) -> Family | None:
     for token, own in nearby:
         seen = own.union(*(ranks for other, ranks in nearby if _is_variant(token, other)))
         link = _best_link(token, family, links)
-        if link and len(seen) >= len(recent) * _share_needed(token, family, links):
+        if link and len(seen) >= len(recent) * _share_needed(token, link, family, links):
             return _with_step(family, token, links, link)
     for token, seen in _most_seen(attempts, Pass.dependants, family):
         # Outputs are cut short, so the value is often missing where it was printed.
@@ -99,14 +101,14 @@ def _enlarged(family: Family, links: Links) -> Family | None:
     return None
 
 
-def _share_needed(token: str, family: Family, links: Links) -> float:
+def _share_needed(token: str, link: Link, family: Family, links: Links) -> float:
     """More is asked of what is often nearby for reasons of its own.
 
     That is another procedure or a part of one, and an everyday command among others unlike it.
     """
     events = (event for each in family.attempts for event in each.thread.events)
     command = next(event.command for event in events if event.token == token)
-    if command is None or _has_own_partner(token, family, links):
+    if command is None or link.chance > SURE_LINK or _has_own_partner(link, token, family, links):
         return NEARLY_ALWAYS
     ours = [event.command for each in family.attempts for event in each.events]
     alike = all(
@@ -133,10 +135,9 @@ def _best_link(token: str, family: Family, links: Links) -> Link | None:
     return min(notable, key=lambda link: link.chance, default=None)
 
 
-def _has_own_partner(token: str, family: Family, links: Links) -> bool:
-    """Whether it is tied more closely to a command outside the family than to any inside."""
-    inside = _best_link(token, family, links)
-    return inside is not None and any(
+def _has_own_partner(inside: Link, token: str, family: Family, links: Links) -> bool:
+    """Whether it is tied as closely to a command outside the family as to any inside."""
+    return any(
         link.chance <= inside.chance and link.sessions >= inside.sessions
         for pair, link in links.items()
         if token in pair and not family.slots.keys() & set(pair)

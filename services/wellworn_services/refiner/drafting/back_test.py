@@ -75,7 +75,7 @@ def back_test(occurrences: Sequence[Occurrence], pitfalls: Sequence[Pitfall]) ->
         place = next(place for place, found in results.items() if found == miss)
         lasting = all(found == miss for at, found in results.items() if at >= place)
         before = adjustments
-        adjustments, fix = _repaired(adjustments, miss, occurrences[place] if lasting else None)
+        adjustments, fix = _repaired(adjustments, miss, occurrences[place].session, lasting)
         first = place + (WORKED_IN if adjustments.since == occurrences[place].session else 1)
         if len(occurrences) - first < MIN_RETESTED:
             return Tested(before, trial, tuple(repairs), len(occurrences) < ENOUGH_TO_FAIL)
@@ -130,7 +130,7 @@ def _order_miss(occurrence: Occurrence, required: Sequence[PlannedStep]) -> Miss
         awaited = {step.slot for step in steps}
         while awaited:
             if (slot := next(remaining, None)) is None:
-                return Miss("order", min(awaited))
+                return Miss("order")
             awaited.discard(slot)
     return None
 
@@ -145,16 +145,17 @@ def _trial(results: dict[int, Miss | None]) -> Trial:
 
 
 def _repaired(
-    adjustments: Adjustments, miss: Miss, changed_in: Occurrence | None
+    adjustments: Adjustments, miss: Miss, session: str, lasting: bool
 ) -> tuple[Adjustments, str]:
-    """`changed_in` is the session since which every one has had this fault, if there is one."""
-    if changed_in:
-        return replace(adjustments, since=changed_in.session), "rebuilt it from the sessions since"
-    slots = frozenset(() if miss.slot is None else (miss.slot,))
-    if miss.kind == "arguments" and not slots <= adjustments.widened:
-        widened = adjustments.widened | slots
-        return replace(adjustments, widened=widened), "kept only what every session agrees on"
-    return replace(adjustments, optional=adjustments.optional | slots), "made that step optional"
+    """`session` is the first with this fault, and it is `lasting` if every one since has it."""
+    if miss.slot is not None and not lasting:
+        if miss.kind in ("missing", "failed"):
+            optional = adjustments.optional | {miss.slot}
+            return replace(adjustments, optional=optional), "made that step optional"
+        if miss.kind == "arguments" and miss.slot not in adjustments.widened:
+            widened = adjustments.widened | {miss.slot}
+            return replace(adjustments, widened=widened), "kept only what every session agrees on"
+    return replace(adjustments, since=session), "rebuilt it from the sessions since the change"
 
 
 def _cause(miss: Miss, pitfalls: Sequence[Pitfall]) -> str:

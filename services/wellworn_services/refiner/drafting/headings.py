@@ -51,7 +51,8 @@ def headings_of(workflow: Workflow, steps: Sequence[Step]) -> Headings:
     else:
         in_phrases = any(" " in label for label in labels)
         name = " ".join(dict.fromkeys((labels[0], labels[-1])) if in_phrases else labels)
-        task = listed(labels)
+        shared = _shared_terms(templates, labels)
+        name, task = " ".join([*shared, name]), " ".join([*shared, listed(labels)])
         kind = "checks" if only_checks else "steps"
         what = f"Runs this project's {task} {kind} with {tools}."
     when = _when(topic, _edited(workflow), labels, only_checks)
@@ -85,6 +86,15 @@ def _label(template: Template) -> str:
     fixed = [word for part in arguments[:1] if (word := part.unit.source) in VERBS]
     terms = [ABBREVIATIONS.get(term, term) for term in terms_of(command.key)] or ["run"]
     return next((term for term in (*fixed, *terms[1:]) if term in VERBS), terms[-1])
+
+
+def _shared_terms(templates: Sequence[Template], labels: Sequence[str]) -> list[str]:
+    """What all the tasks are about: the `db` of `make db-migrate` and `make db-seed`."""
+    keys = [each.command.key for each in templates]
+    tasks = [terms_of(re.split(r"[ /]|__", key)[-1]) for key in keys if " " in key]
+    said = " ".join(labels).split()
+    everywhere = (term for task in tasks[:1] for term in task if all(term in t for t in tasks))
+    return [term for term in everywhere if term not in said and len(tasks) == len(keys) > 1][:1]
 
 
 def _is_tool(command: Command) -> bool:

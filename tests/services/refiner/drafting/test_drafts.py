@@ -119,7 +119,7 @@ def test_no_skill_holds_a_name_or_a_folder():
     draft = only(history(events, request="publish maria previews", accounts=("maria",)))
 
     assert not re.search(r"maria|/Users|tail -5", draft.model_dump_json(), re.IGNORECASE)
-    assert draft.commands[1] == "./scripts/sync.sh --key <key> --owner <user>"
+    assert draft.commands[1] == "./scripts/sync.sh --key <path> --owner <user>"
 
 
 def test_a_procedure_over_an_api_keeps_its_sources_stops_and_guards():
