@@ -1,7 +1,7 @@
 """Putting a skill that a person wrote under management."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -52,9 +52,10 @@ def adopted(added: AddedSkill, taken: Collection[str]) -> Skill:
     )
 
 
-def same_source(skill: Skill, added: AddedSkill) -> bool:
-    """Whether `skill` was adopted from just this, however it was numbered or refined since."""
-    return skill.origin == "added" and skill.workflow == _source(added, read(added.text))
+def already_adopted(added: AddedSkill, skills: Iterable[Skill]) -> Skill | None:
+    """The skill that was adopted from just this, however it was numbered or refined since."""
+    source = _source(added, read(added.text))
+    return next((skill for skill in skills if skill.workflow == source), None)
 
 
 def _source(added: AddedSkill, document: Document) -> str:

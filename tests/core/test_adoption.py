@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from wellworn_core.activity import Project
-from wellworn_core.adoption import MAX_BYTES, adopted, same_source
+from wellworn_core.adoption import MAX_BYTES, adopted, already_adopted
 from wellworn_core.errors import BadInput
 from wellworn_core.linting.frontmatter import read
 from wellworn_core.linting.names import is_valid
@@ -93,9 +93,10 @@ def test_what_cannot_be_used_is_refused_with_the_cause(added, cause):
 def test_the_same_source_is_recognised_after_numbering_and_no_other_is():
     added = AddedSkill(text=TEXT, resources={"a": "1", "b": "2"})
     skill = adopted(added, {"ship"})
-    assert same_source(skill, AddedSkill(text=TEXT, folder="copy", resources={"b": "2", "a": "1"}))
+    copy = AddedSkill(text=TEXT, folder="copy", resources={"b": "2", "a": "1"})
+    assert already_adopted(copy, [skill]) == skill
     for change in ({"text": TEXT + "x"}, {"resources": {}}, {"project": Project.named("shop")}):
-        assert not same_source(skill, added.model_copy(update=change))
+        assert already_adopted(added.model_copy(update=change), [skill]) is None
 
 
 @settings(derandomize=True, deadline=None)

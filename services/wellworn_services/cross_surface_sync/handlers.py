@@ -44,7 +44,7 @@ def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
         project=skill.project,
         text=skill.text,
         surface=query.surface,
-        instructions=render(frontmatter.read(skill.text).body, query.surface),
+        instructions=render(frontmatter.read(skill.text).body, query.surface, skill.resources),
         resources=tuple(sorted(skill.resources)),
         lessons=tuple(map(advice.line, lessons)),
     )

@@ -7,7 +7,7 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from wellworn_core.activity import Project
-from wellworn_core.adoption import adopted
+from wellworn_core.adoption import adopted, already_adopted
 from wellworn_core.builtin_skills import builtin_skills, canonical_name
 from wellworn_core.errors import NotFound
 from wellworn_core.events import FindingsChanged, GuidanceRead, SkillChanged
@@ -37,9 +37,9 @@ def take_guidance(repositories: Path, event: GuidanceRead, work: Work) -> None:
 
 def add_skill(repositories: Path, request: AddSkill, work: Work) -> Skill:
     listed = store.summaries(work.sql, request.user)
+    if earlier := already_adopted(request.skill, listed.values()):
+        return store.skills(work.sql, request.user, [earlier.name])[0]
     fresh = adopted(request.skill, listed.keys() | _builtins().keys())
-    if same := [name for name, skill in listed.items() if skill.workflow == fresh.workflow]:
-        return store.skills(work.sql, request.user, same)[0]
     _apply(repositories, request.user, listed, {fresh.name: fresh}, work)
     return fresh
 
