@@ -60,7 +60,7 @@ class ClaudeCodeReader:
         """`turn` is the record itself, or the subagent's record that it carries."""
         kind, message = turn.word("type"), turn.child("message")
         content = [turn.raw] if kind.startswith("tool") else message.get("content")
-        blocks = [] if isinstance(content, str) else map(Fields, _listed(content))
+        blocks = [] if isinstance(content, str) else list(map(Fields, _listed(content)))
         tools = [block for block in blocks if block.word("type") in ("tooluse", "toolresult")]
         if kind == "assistant" and not tools:
             return
@@ -76,11 +76,13 @@ class ClaudeCodeReader:
             given_id = block.name("id")
             if not uuid or conversation.is_new(hash((subagent, uuid, given_id or index))):
                 conversation.call(given_id, block.name("name"), block.get("input"), subagent)
-        if tools or subagent:
+        if subagent:
             return
+        if tools:  # what a person types while approving a call comes beside its result
+            content = [block.raw for block in blocks if block.word("type") == "text"]
         if kind == "attachment":
             _queued(conversation, turn.child("attachment"), uuid)
-        elif kind == "user" and _is_from_person(turn):
+        elif kind == "user" and content and _is_from_person(turn):
             conversation.message(text_of(content), uuid)
 
 

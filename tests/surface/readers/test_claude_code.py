@@ -30,6 +30,16 @@ def test_only_a_persons_words_are_prompts(tmp_path):
     assert reading.skipped == []
 
 
+def test_words_typed_beside_a_result_are_a_prompt_and_the_result_is_not(tmp_path):
+    results = [answer(f"t{n}", "built") for n in (1, 2)]
+    for result, text in zip(
+        results, ("and page it", "<system-reminder>x</system-reminder>"), strict=True
+    ):
+        result["message"]["content"].append({"type": "text", "text": text})
+    reading = Reading(save(tmp_path / "a", [use("t1", "make"), use("t2", "make"), *results]))
+    assert reading.prompts == [("typed", "and page it")]
+
+
 def test_a_session_with_no_call_yields_nothing(tmp_path):
     assert Reading(save(tmp_path / "a", [turn("user", "Hello")])).all == []
 
