@@ -20,6 +20,7 @@ from urllib.parse import urlsplit
 from uuid import uuid4
 
 import nats
+import psutil
 
 from wellworn import stack
 from wellworn.client import Client
@@ -138,6 +139,10 @@ def show(name, times, floor):
     print(f"{name:24} {len(times):6} {p50:8.1f} {p99:8.1f} {ratios}")
 
 
+def cpu_seconds(state):
+    return {each.name: sum(psutil.Process(each.pid).cpu_times()[:2]) for each in state.processes}
+
+
 async def measure(state, options, settle):
     warm_up = argparse.Namespace(sessions=options.sessions, rounds=1, pause=0)
     for flow in (over_mcp, over_http):
@@ -147,7 +152,7 @@ async def measure(state, options, settle):
     print(f"{'':24} {'calls':>6} {'p50 ms':>8} {'p99 ms':>8} {'p50 ratio':>10} {'p99 ratio':>10}")
     show("bare NATS request", floor, floor)
     for name, flow in (("MCP", over_mcp), ("HTTP API", over_http)):
-        started = time.perf_counter()
+        started, before = time.perf_counter(), cpu_seconds(state)
         times = await through_gateway(state, options, flow)
         everything = [each for some in times.values() for each in some]
         show(
@@ -155,6 +160,8 @@ async def measure(state, options, settle):
         )
         for call, some in times.items():
             show(f"  {call}", some, floor)
+        spent = {n: (t - before[n]) * 1000 / len(everything) for n, t in cpu_seconds(state).items()}
+        print("  CPU ms a call:", ", ".join(f"{n} {ms:.2f}" for n, ms in spent.items()))
         settle()
 
 

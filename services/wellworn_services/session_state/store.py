@@ -4,7 +4,7 @@
     wellworn:user:<user>:ended:<id>          the last one of an ended skill, for late feedback
     wellworn:user:<user>:sessions            set: the sessions that have an active skill
     wellworn:deadlines                       sorted set: when each session's next skill expires
-    wellworn:outbox                          stream: events that NATS has yet to store
+    wellworn:outbox                          stream: consolidated runs that NATS has yet to store
 
 Redis never expires an active skill by itself, since that would lose it while this service is down.
 """
@@ -25,10 +25,10 @@ from redis.backoff import NoBackoff
 
 from wellworn_core.errors import Unavailable
 from wellworn_core.events import ActivityClosed, SkillRunConsolidated
-from wellworn_core.messages import Event
 from wellworn_core.values import derived_id, now
 from wellworn_core.working_memory import WorkingMemory
-from wellworn_runtime.bus import Bus, Parcel
+from wellworn_runtime import tracing, wire
+from wellworn_runtime.bus import Bus
 from wellworn_services.session_state import contents
 from wellworn_services.session_state.roster import Roster
 from wellworn_services.session_state.settings import SessionStateSettings
@@ -38,6 +38,9 @@ _T = TypeVar("_T")
 _DEADLINES = "wellworn:deadlines"
 _OUTBOX = "wellworn:outbox"
 _AT_ONCE = 100
+# Closing a user's activity starts a round of mining, which costs as much as ten calls here. The
+# runs that end within this time of the last round share the next.
+_GATHERING_SECONDS = 0.5
 # Each half of a skill session's id. Within one user's sessions, 48 bits do not collide.
 _ID_DIGITS = 12
 
@@ -119,15 +122,23 @@ class Store:
         return 0 if soonest else None
 
     async def relay(self, bus: Bus) -> float | None:
-        """Publish the outbox in order. NATS drops the copy when two replicas both do."""
+        """Publish the outbox in order, then close the activity of each user who was in it.
+
+        NATS drops the copy when two replicas both do.
+        """
         entries = await self._redis.xrange(_OUTBOX, count=_AT_ONCE)
-        for _, entry in entries:
-            await bus.send(
-                Parcel(entry[b"id"].decode(), entry[b"subject"].decode(), entry[b"body"])
-            )
-        if entries:
-            await self._redis.xdel(_OUTBOX, *(number for number, _ in entries))
-        return 0 if len(entries) == _AT_ONCE else None
+        if not entries:
+            return None
+        events = [wire.decode(SkillRunConsolidated, entry[b"event"]) for _, entry in entries]
+        for event in events:
+            await bus.publish(event)
+        for user, last in {event.user: event for event in events}.items():
+            closed = ActivityClosed(id=derived_id("closed", last.id), user=user, trace=last.trace)
+            await bus.publish(closed)
+        await self._redis.xdel(_OUTBOX, *(number for number, _ in entries))
+        if len(entries) < _AT_ONCE:
+            await asyncio.sleep(_GATHERING_SECONDS)
+        return 0
 
     async def unfinished(self) -> int:
         with _reaching_redis():
@@ -174,17 +185,10 @@ class Store:
         else:
             pipe.zrem(_DEADLINES, member)
             pipe.srem(sessions, address.session)
-        for parcel in map(Parcel.of, _events(address.user, roster)):
-            pipe.xadd(_OUTBOX, {"id": parcel.id, "subject": parcel.subject, "body": parcel.body})
-
-
-def _events(user: str, roster: Roster) -> Iterator[Event]:
-    for run_id in roster.consolidated:
-        memory = roster.memories[run_id]
-        run = contents.consolidated(memory)
-        yield SkillRunConsolidated(user=user, revision=memory.revision, run=run)
-    if roster.consolidated:
-        yield ActivityClosed(user=user)
+        for memory in map(roster.get, roster.consolidated):
+            run = contents.consolidated(memory)
+            event = SkillRunConsolidated(user=address.user, revision=memory.revision, run=run)
+            pipe.xadd(_OUTBOX, {"event": wire.encode(tracing.stamped(event))})
 
 
 def _key(user: str, *parts: str) -> str:

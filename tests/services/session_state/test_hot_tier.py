@@ -46,8 +46,13 @@ def judging(memory, user="ann", **verdict):
 
 async def consolidated(bus, count):
     async def enough():
+        """All of them, and then the marker that has them mined."""
         events = await bus.stored(ACTIVITY, SkillRunConsolidated)
-        return len(events) >= count and len(await bus.stored(ACTIVITY)) >= 2 * count and events
+        if len(events) < count:
+            return None
+        return (await bus.stored(ACTIVITY))[-1].subject.startswith(
+            ActivityClosed.subject
+        ) and events
 
     return await eventually(enough)
 
@@ -63,8 +68,6 @@ async def test_the_recorder_hears_of_an_outcome_an_unload_and_late_feedback_once
         (2, "completed", False),
         (3, "completed", True),
     ]
-    subjects = [message.subject.removesuffix(".ann") for message in await bus.stored(ACTIVITY)]
-    assert subjects == [SkillRunConsolidated.subject, ActivityClosed.subject] * 3
 
 
 async def test_replicas_lose_no_concurrent_update_and_make_one_load_of_its_retries(
@@ -118,7 +121,7 @@ async def test_what_expired_or_ended_while_no_replica_ran_is_backlog_and_then_pu
         await handlers.unload(store, unloading(await handlers.load(store, loading("tester"))))
         brief = await handlers.load(store, loading(ttl_ms=100))
         await eventually(lambda: now() > brief.expires_at)
-        assert await store.unfinished() == 3
+        assert await store.unfinished() == 2
         await start(app.build(hot_settings))
         events = await consolidated(bus, 2)
         assert [event.run.end_reason for event in events] == ["completed", "timeout"]
