@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import _signal  # type: ignore[import-not-found]
+import fcntl
 import os
 import sys
 
 from wellworn.hook import sessions, spool
-from wellworn.hook._files import bytes_in
+from wellworn.hook._files import Lock, bytes_in, digest, private_folder
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,8 +16,7 @@ if TYPE_CHECKING:
 
     from wellworn.hook.destination import Destination
 
-SETTINGS_FILES = (".claude/settings.local.json", ".claude/settings.json")
-
+_SETTINGS_FILES = (".claude/settings.local.json", ".claude/settings.json")
 # Enough to send a full spool and to wait for mining. The alarm outlives `exec`.
 _LIFE_SECONDS = 90
 _MOST_DESCRIPTORS = 256
@@ -28,15 +28,27 @@ def start(home: str, destination: Destination, refreshed: Iterable[str]) -> None
         return
     try:
         _detach()
-        folder = next(filter(_is_connected, refreshed), None)
-        spool.deliver(home, destination, wait=folder is not None)
-        if folder:
-            sessions.forget_old(home)
-            os.environ["WELLWORN_HOME"] = home
-            # -P: a project's own modules must not shadow ours.
-            os.execv(sys.executable, [sys.executable, "-P", "-m", "wellworn.installing", folder])
+        try:
+            spool.deliver(home, destination, wait=False)
+        except BlockingIOError:  # another hook is at it
+            pass
+        if folder := next(filter(_is_connected, refreshed), None):
+            _refresh(home, destination, folder)
     finally:
         os._exit(0)
+
+
+def _refresh(home: str, destination: Destination, folder: str) -> None:
+    """One runs and one waits. A third raises, since the waiting one will do its work."""
+    stem = os.path.join(private_folder(home, "hook", "refreshes"), digest(destination.key, folder))
+    with Lock(f"{stem}.waiting", wait=False) as waiting, Lock(f"{stem}.running") as running:
+        fcntl.flock(waiting, fcntl.LOCK_UN)
+        os.set_inheritable(running, True)
+        spool.deliver(home, destination, wait=True)
+        sessions.forget_old(home)
+        os.environ["WELLWORN_HOME"] = home
+        # -P: a project's own modules must not shadow ours.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "wellworn.installing", folder])
 
 
 def _detach() -> None:
@@ -52,5 +64,5 @@ def _detach() -> None:
 
 def _is_connected(folder: str) -> bool:
     return os.path.isabs(folder) and any(
-        b"wellworn" in bytes_in(os.path.join(folder, name)) for name in SETTINGS_FILES
+        b"wellworn" in bytes_in(os.path.join(folder, name)) for name in _SETTINGS_FILES
     )

@@ -23,9 +23,13 @@ _DEADLINE_SECONDS = 3
 _ENDS = ("Stop", "SessionEnd")
 
 
+class DeadlinePassed(Exception):
+    pass
+
+
 def run() -> None:
     now = time.time()
-    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.signal(_signal.SIGALRM, _give_up)
     _signal.alarm(_DEADLINE_SECONDS)
     home = home_folder()
     try:
@@ -37,9 +41,16 @@ def run() -> None:
         faults.note(home, "crash", cause or type(error).__name__)
 
 
+def _give_up(*_: object) -> None:
+    """Unwinds, so that the loss is counted. That gets one second more."""
+    _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+    _signal.alarm(1)
+    raise DeadlinePassed
+
+
 def _read(home: str) -> Payload | None:
     """The payload, if there is something in it to record."""
-    content = sys.stdin.buffer.read().decode("utf-8-sig", "replace")
+    content = sys.stdin.buffer.read().decode(errors="replace").removeprefix("\ufeff")
     if not content.strip():
         return None
     try:

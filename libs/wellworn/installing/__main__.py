@@ -21,7 +21,7 @@ def main() -> None:
     # The next session tries again, and `doctor` sees skills that are behind.
     with suppress(WellwornError, OSError):
         if server := running_server(home):
-            with Client(server, patience=5) as client:
+            with Client(server, patience=0) as client:
                 refresh(home, client, Path(sys.argv[1]))
 
 

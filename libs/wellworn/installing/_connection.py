@@ -50,6 +50,9 @@ def connect(home: Home, folder: Path, *, shared: bool) -> Changes:
     changes = Changes()
     with _records.changing(home, folder) as record:
         local, team, servers = documents = _documents(folder, record.theirs)
+        if not is_connected(folder):
+            record.theirs.update(name for name in _FOLDERS if (folder / name).is_dir())
+            record.theirs.update([_APPROVED] if SERVER in _approved(local) else [])
         on_path = shutil.which("wellworn") is not None
         team_has_it = bool(_entries.our_hooks(team))
         if shared:
@@ -61,19 +64,15 @@ def connect(home: Home, folder: Path, *, shared: bool) -> Changes:
                     "there, or run `wellworn install` as well."
                 )
         elif not (team_has_it and on_path):
-            if SERVER in (local.get(_APPROVED) or ()) and not _entries.our_hooks(local):
-                record.theirs.add(_APPROVED)
             _set_hooks(local, _entries.hook_handlers(home, shared=False))
         if _set_server(servers, _entries.server_entry(home, shared=shared or team_has_it)):
-            if _entries.our_hooks(local) and SERVER not in (local.get(_APPROVED) or ()):
+            if _entries.our_hooks(local) and SERVER not in _approved(local):
                 local.add((_APPROVED,), None, SERVER)
         else:
             changes.notes.append(
                 f"{SERVERS} has another server named {SERVER}, which was kept. Rename it and "
                 "install again to get Wellworn's tools."
             )
-        if not is_connected(folder):
-            record.theirs.update(name for name in _FOLDERS if (folder / name).is_dir())
         # Claude Code watches this folder only if it is there when a session starts.
         (folder / _skills.FOLDER).mkdir(parents=True, exist_ok=True)
         ignore = folder / _IGNORE_FILE
@@ -89,10 +88,9 @@ def disconnect(home: Home, folder: Path) -> Changes:
         local, team, servers = documents = _documents(folder, record.theirs)
         if _entries.is_our_server(servers.get("mcpServers", SERVER)):
             servers.remove("mcpServers", SERVER)
-        approved = local.get(_APPROVED)
         ours = not (_APPROVED in record.theirs or servers.get("mcpServers", SERVER))
-        if ours and isinstance(approved, list) and SERVER in approved:
-            local.remove(_APPROVED, approved.index(SERVER))
+        if ours and SERVER in _approved(local):
+            local.remove(_APPROVED, _approved(local).index(SERVER))
         _set_hooks(local, {})
         _set_hooks(team, {})
         changes.changed += [document.path for document in documents if document.save()]
@@ -113,6 +111,11 @@ def disconnect(home: Home, folder: Path) -> Changes:
 
 def _documents(folder: Path, theirs: set[str]) -> list[Document]:
     return [Document(folder / name, theirs) for name in (LOCAL_SETTINGS, SHARED_SETTINGS, SERVERS)]
+
+
+def _approved(settings: Document) -> list[object]:
+    names = settings.get(_APPROVED)
+    return names if isinstance(names, list) else []
 
 
 def _set_hooks(settings: Document, wanted: dict[str, list[dict[str, object]]]) -> None:
