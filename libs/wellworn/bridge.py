@@ -47,6 +47,7 @@ class Bridge:
         self._home = home
         self._version: str | None = None
         self._http: httpx.Client | None = None
+        self._awaited: set[str] = set()
         self._finding, self._writing = threading.Lock(), threading.Lock()
 
     def serve(self) -> None:
@@ -56,12 +57,13 @@ class Bridge:
             try:
                 for line in sys.stdin.buffer:
                     if line.strip() and (request := self._request(line)):
+                        self._awaited.add(repr(request["id"]))
                         calls.submit(self._answer, request)
             except KeyboardInterrupt:
                 os._exit(130)
 
     def _request(self, line: bytes) -> _Message | None:
-        """A notification or a response means nothing to a server without sessions."""
+        """Notifications and responses stop here: they mean nothing to a stateless server."""
         try:
             message = json.loads(line)
         except (ValueError, RecursionError):
@@ -70,6 +72,8 @@ class Bridge:
         if not isinstance(message, dict):
             self._write(_error(None, _INVALID_REQUEST, "Send one JSON-RPC object a line."))
             return None
+        if message.get("method") == "notifications/cancelled":
+            self._awaited.discard(repr(_object(message.get("params")).get("requestId")))
         return message if "id" in message and not {"result", "error"} & set(message) else None
 
     def _answer(self, request: _Message) -> None:
@@ -79,7 +83,9 @@ class Bridge:
             # Whatever went wrong, a request with no answer would leave the client waiting.
             cause = str(error) if isinstance(error, WellwornError | OSError) else repr(error)
             answer = _error(request["id"], _INTERNAL_ERROR, cause)
-        self._write(answer)
+        if (key := repr(request["id"])) in self._awaited:
+            self._awaited.discard(key)
+            self._write(answer)
 
     def _relayed(self, request: _Message) -> _Message:
         method, params = request.get("method"), _object(request.get("params"))

@@ -7,6 +7,7 @@ from pydantic import ConfigDict, Field, JsonValue
 from pydantic.alias_generators import to_camel
 
 from wellworn_core.activity import Session
+from wellworn_core.errors import BadInput
 from wellworn_core.messages import Query
 from wellworn_core.serving import ServedSkill
 from wellworn_core.skill_run import EndReason, Feedback, Report, SkillRun
@@ -201,6 +202,8 @@ def _kept(name: str, value: Any, rewrite: Callable[[str], str] | None) -> Any:
     if isinstance(value, Value):
         return kept(value, rewrite)
     if isinstance(value, tuple):
+        if len(value) > MOST_ITEMS:
+            raise BadInput(f"`{name}` has {len(value)} items. Send at most {MOST_ITEMS}.")
         return tuple(_kept(name, item, rewrite) for item in value)
     if isinstance(value, dict):
         return kept_input("", value, rewrite)

@@ -1,6 +1,6 @@
 """Latency of hot-tier calls through the gateway, against a bare NATS request in the same run.
 
-    python tests/benchmarks/hot_tier.py [--sessions 20] [--rounds 10] [--pause 0]
+    python tests/benchmarks/hot_tier.py [--sessions 20] [--rounds 5] [--pauses 0.25 0]
 
 It starts a stack in a scratch home. Each session loads a skill, updates it ten times, lists it,
 records its outcome and unloads it, over and over, so the recorder and the miner are working too.
@@ -168,9 +168,13 @@ async def measure(state, options, settle):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sessions", type=int, default=20)
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument(
-        "--pause", type=float, default=0, help="a session's mean seconds between two calls"
+        "--pauses",
+        type=float,
+        nargs="+",
+        default=[0.25, 0],
+        help="a session's mean seconds between two calls, one run each; 0 saturates the machine",
     )
     options = parser.parse_args()
     random.seed(0)
@@ -180,7 +184,10 @@ def main():
         try:
             state = stack.start(home)
             with Client(Server(state.url, state.token, local=True)) as client:
-                asyncio.run(measure(state, options, client.wait))
+                for pause in options.pauses:
+                    print(f"\n{options.sessions} sessions, {pause:g} s between calls")
+                    paced = argparse.Namespace(**vars(options), pause=pause)
+                    asyncio.run(measure(state, paced, client.wait))
         finally:
             stack.stop(home)
 

@@ -197,6 +197,7 @@ async def test_errors_say_how_to_fix_the_call(stack):
             ("update_skill_state", run | {"observations": ["x"]}, "object, with: observation, "),
             ("record_skill_outcome", run | {"outcome": {}}, "success or partial_success or"),
             ("record_skill_outcome", run | {"feedback": {"rating": 9}}, "equal to 5"),
+            ("record_skill_outcome", run | {"feedback": {"corrections": ["x"] * 101}}, "most 100"),
             ("record_skill_outcome", run, "Give an outcome, feedback, or both"),
         ]:
             assert advice in await agent.error(tool, **arguments)

@@ -23,18 +23,17 @@ HELLO = {
         "clientInfo": {"name": "test", "version": "1"},
     },
 }
-# Starts bridges, waits until each has answered, and prints their ids. A bridge holds the input of
-# those before it, as a client's other children may, so not all of them will see it end.
+# Starts bridges, waits until each has answered, and prints their ids. Another child outlives the
+# client and holds half of their inputs open, so those never see theirs end.
 CLIENT = """
 import subprocess, sys
 bridges = []
 for _ in range(20):
-    held = [bridge.stdin.fileno() for bridge in bridges[::2]]
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": held}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     bridges.append(subprocess.Popen([sys.argv[1], "mcp"], text=True, **pipes))
     print(sys.argv[2], file=bridges[-1].stdin, flush=True)
 assert all("context-graph" in bridge.stdout.readline() for bridge in bridges)
-keeper = subprocess.Popen(["sleep", "600"], pass_fds=[bridges[-1].stdin.fileno()])
+keeper = subprocess.Popen(["sleep", "600"], pass_fds=[each.stdin.fileno() for each in bridges[::2]])
 print(keeper.pid, *(bridge.pid for bridge in bridges), flush=True)
 sys.stdin.read()
 """
@@ -67,17 +66,23 @@ async def test_a_kill_loses_no_acknowledged_state(shared_wellworn, victim):
         loaded = await agent("load_skill", skillId="coder-specialist")
         run = {"skillSessionId": loaded["skillSessionId"]}
         brief = await agent("load_skill", skillId="tester-specialist", ttl=300)
+        killed = [None]
+
+        def kill():
+            wait_until(lambda: shared_wellworn.pid(victim) not in killed)
+            killed.append(shared_wellworn.pid(victim))
+            os.kill(killed[-1], signal.SIGKILL)
 
         async def observe(writer):
             for number in range(10):
                 noted = [{"observation": f"{writer}-{number}"}]
                 await agent("update_skill_state", **run, observations=noted)
                 if (writer, number) == (0, 2):
-                    os.kill(shared_wellworn.pid(victim), signal.SIGKILL)
+                    kill()
 
         await asyncio.gather(*map(observe, range(4)))
         await agent("unload_skill", **run)
-        os.kill(shared_wellworn.pid(victim), signal.SIGKILL)
+        kill()
 
     def runs():
         found = {each.run.id: each.run for each in recorded(shared_wellworn).values() if each.run}
@@ -142,6 +147,11 @@ def test_bad_lines_get_errors_and_requests_are_answered_after_the_input_ends(sha
     assert "too large" in replies[3]["error"]["message"]
     assert "error" in replies[4]
     assert replies[5]["result"]["structuredContent"]["totalActive"] == 0
+
+
+def test_a_cancelled_request_gets_no_answer(shared_wellworn):
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 1}}
+    assert list(answers(shared_wellworn, HELLO, cancel, HELLO | {"id": 2})) == [2]
 
 
 def test_a_wrong_token_is_named(shared_wellworn, monkeypatch):

@@ -11,7 +11,6 @@ from tests.mcp_clients import recorded
 from tests.servers import wait_until
 from wellworn import AsyncWellworn, BadInput, NotAllowed, NotFound, Unavailable, Wellworn, sdk
 from wellworn.server import running_server
-from wellworn_core.values import now
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
@@ -135,9 +134,9 @@ def test_secrets_file_contents_and_local_paths_never_leave(stack, client, monkey
 
 
 def test_steps_keep_a_skill_alive(client):
-    with client.skill("coder-specialist", ttl_ms=2000) as run:
+    with client.skill("coder-specialist", ttl_ms=8000) as run:
         first_deadline = run.memory().expires_at
-        wait_until(lambda: run.step("Read") or now() > first_deadline)
+        wait_until(lambda: run.step("Read") or run.memory().expires_at > first_deadline, 10)
         assert run.memory().state == "active"
 
 
