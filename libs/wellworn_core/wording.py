@@ -3,6 +3,7 @@
 import re
 
 _WORD = re.compile(r"[^\W\d_][^\W_]*")
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SCRIPT_SUFFIX = re.compile(r"\.[a-z][a-z0-9]{0,2}(?=\s|$)")
 
 
@@ -13,4 +14,5 @@ def words_of(text: str) -> list[str]:
 
 def terms_of(key: str) -> tuple[str, ...]:
     """The words that name a command: `npm run test:unit` is npm, test, unit."""
-    return tuple(word for word in words_of(_SCRIPT_SUFFIX.sub("", key)) if word != "run")
+    spaced = _HUMP.sub(" ", _SCRIPT_SUFFIX.sub("", key))
+    return tuple(word for word in words_of(spaced) if word != "run")

@@ -99,8 +99,16 @@ def test_the_order_of_the_input_does_not_matter():
         [bash("cat NOTES", output="\n".join(RESET))],
         [f"cd /tmp/scratch && {command}" for command in RESET],
         ["cat > repro.py <<'EOF'\nprint(1)\nEOF", "python repro.py", "make test", "rm repro.py"],
+        ["echo 1 > test_it.py", "python test_it.py", "make docs", "make bundle"],
     ],
-    ids=["failed", "refused", "only printed", "outside the project", "a scratch script"],
+    ids=[
+        "failed",
+        "refused",
+        "only printed",
+        "outside the project",
+        "a scratch script",
+        "a scratch test",
+    ],
 )
 def test_what_the_agent_did_not_run_successfully_in_the_project_is_no_procedure(events):
     assert found(repeated(*events)) == ()

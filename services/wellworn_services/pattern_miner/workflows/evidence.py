@@ -14,14 +14,14 @@ MIN_LIFT = 3
 """In a long history a slight preference is significant, but it is not a procedure."""
 MIN_COMMANDS = 3
 """Two commands seldom need writing down, unless they are the project's habitual checks."""
-MIN_SESSIONS_FOR_PAIR = 5
-"""Among other commands, chance puts two side by side in three or four sessions."""
+FEW_SESSIONS = 4
+"""Among other commands, chance keeps two or three in one order in this many sessions."""
 
 
 def is_procedure(family: Family, threads: Sequence[Thread], vocabulary: int, active: int) -> bool:
     """`vocabulary` counts the tokens that recur, and `active` the sessions that ran commands."""
     return _is_substantial(family, active) and (
-        _beats_shuffling(family, vocabulary) or _is_inseparable(family, threads)
+        _beats_shuffling(family, vocabulary) or _is_inseparable(family, threads, active)
     )
 
 
@@ -55,7 +55,7 @@ def _beats_shuffling(family: Family, vocabulary: int) -> bool:
     return False
 
 
-def _is_inseparable(family: Family, threads: Sequence[Thread]) -> bool:
+def _is_inseparable(family: Family, threads: Sequence[Thread], active: int) -> bool:
     """Whether its steps are only ever run together, in one order.
 
     A few sessions that hold little else leave a shuffle nothing to tell apart. One step may also
@@ -76,14 +76,16 @@ def _is_inseparable(family: Family, threads: Sequence[Thread]) -> bool:
         and len(whole[0]) == family.size
         and loners <= (family.size >= MIN_COMMANDS)
         and orders[whole[0]] <= sessions_of(complete)
-        and _is_compact(family, complete)
+        and _is_beyond_luck(family, complete, active)
     )
 
 
-def _is_compact(family: Family, passes: Sequence[Pass]) -> bool:
-    """Chance keeps a few commands in order easily, so they must also keep close together."""
+def _is_beyond_luck(family: Family, passes: Sequence[Pass], active: int) -> bool:
+    """In a few sessions, luck keeps commands in order, but seldom side by side or to themselves."""
+    sessions = len(sessions_of(passes))
     strays = sum(each.places[-1] - each.places[0] + 1 - len(each.places) for each in passes)
     if family.size >= MIN_COMMANDS:
-        return strays <= len(passes) * (family.size - 2)
+        is_compact = strays <= len(passes) * (family.size - 2)
+        return is_compact or sessions > FEW_SESSIONS or active > sessions + 1
     alone = all(event.token in family.slots for each in passes for event in each.thread.events)
-    return not strays and (alone or len(sessions_of(passes)) >= MIN_SESSIONS_FOR_PAIR)
+    return not strays and (alone or sessions > FEW_SESSIONS)

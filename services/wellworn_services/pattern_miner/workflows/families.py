@@ -1,12 +1,13 @@
 """Grows a pair of linked commands into a whole procedure, with its optional and rival steps."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wellworn_core.wording import terms_of
-from wellworn_services.pattern_miner.workflows.links import Link
+from wellworn_services.pattern_miner.workflows.links import UNBROKEN, Link
 from wellworn_services.pattern_miner.workflows.passes import Pass, passes_through
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread
 
@@ -108,7 +109,9 @@ def _share_needed(token: str, link: Link, family: Family, links: Links) -> float
     """
     events = (event for each in family.attempts for event in each.thread.events)
     command = next(event.command for event in events if event.token == token)
-    if command is None or link.chance > SURE_LINK or _has_own_partner(link, token, family, links):
+    if link.chance > SURE_LINK:
+        return UNBROKEN if link.close or link.chance <= LINK_CHANCE / 10 else math.inf
+    if command is None or _has_own_partner(link, token, family, links):
         return NEARLY_ALWAYS
     ours = [event.command for each in family.attempts for event in each.events]
     alike = all(
@@ -132,7 +135,11 @@ def _most_seen(
 def _best_link(token: str, family: Family, links: Links) -> Link | None:
     pairs = [pair for member in family.slots for pair in ((member, token), (token, member))]
     notable = [links[pair] for pair in pairs if pair in links and is_notable(links[pair])]
-    return min(notable, key=lambda link: link.chance, default=None)
+    return min(
+        notable,
+        key=lambda link: (link.chance > SURE_LINK and not link.close, link.chance),
+        default=None,
+    )
 
 
 def _has_own_partner(inside: Link, token: str, family: Family, links: Links) -> bool:
@@ -162,6 +169,8 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
 
     It is a variant of the step, as `make test-all` is of `make test`, or it took over from it.
     """
+    threads = {id(each.thread): each.thread for each in family.passes}.values()
+    workflows = {event.token for thread in threads for event in thread.events if event.parts}
     for member, slot in family.slots.items():
         having = [each for each in family.attempts if slot in each.slots]
         lacking = [
@@ -173,6 +182,8 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
             share = len(seen) / len(sessions_of(lacking))
             if share < VARIANT_SHARE:
                 break
+            if workflows & {member, token}:
+                continue
             last_used = max(sessions_of(having), default=0)
             later = {rank for rank in sessions_of(lacking) if rank > last_used}
             took_over = len(seen & later) >= NEARLY_ALWAYS * max(len(later), len(seen))

@@ -11,6 +11,8 @@ NEAR = 4
 """Steps of a procedure are at most this far apart: room for three unrelated commands."""
 MAX_PROMPTS_BETWEEN = 3
 """After more prompts than this, the conversation has moved on."""
+UNBROKEN = 0.9
+"""One time in ten, a session is interrupted or a step is skipped."""
 
 _REACHES = (1, NEAR)
 
@@ -26,6 +28,8 @@ class Link:
     """How many times more often it occurs than in shuffled steps."""
     unbroken: bool
     """It occurred nearly every time that it could."""
+    close: bool
+    """Either the two were side by side, or neither ran in a session without the other."""
 
 
 @dataclass(slots=True)
@@ -45,7 +49,7 @@ def links_in(threads: Sequence[Thread]) -> dict[tuple[str, str], Link]:
         odds = [_odds_within(reach, len(thread.events)) for thread in threads]
         for pair, tally in _pairs(threads, reach).items():
             if len(tally.sessions) >= MIN_SESSIONS:
-                link = _link(pair, tally, calls[pair[0]], calls[pair[1]], odds)
+                link = _link(pair, tally, calls[pair[0]], calls[pair[1]], odds, reach)
                 if pair not in links or link.chance < links[pair].chance:
                     links[pair] = link
     return links
@@ -82,6 +86,7 @@ def _link(
     firsts: Counter[int],
     seconds: Counter[int],
     odds: Sequence[float],
+    reach: int,
 ) -> Link:
     possible, expected = 0, 0.0
     for number in sorted(firsts.keys() & seconds.keys()):
@@ -93,7 +98,8 @@ def _link(
         sessions=len(tally.sessions),
         chance=chance_of_at_least(tally.count, possible, expected / possible),
         lift=tally.count / expected,
-        unbroken=tally.count >= 0.9 * possible,
+        unbroken=tally.count >= UNBROKEN * possible,
+        close=reach == 1 or firsts.keys() == seconds.keys(),
     )
 
 

@@ -62,7 +62,7 @@ def occurrence_of(
     """A session's fullest go at the procedure, with the requests that led to any of them."""
     fullest = max(reversed(passes), key=lambda each: len(each.slots))
     said = (request for each in (fullest, *passes) for request in requests_of(each))
-    requests = dict.fromkeys(anonymiser.text(request)[:REQUEST_LENGTH] for request in said)
+    requests = dict.fromkeys(anonymiser.text(_whole_words(request)) for request in said)
     return Occurrence(
         session=fullest.thread.session,
         moves=tuple(_moves(fullest, slots, anonymiser))[:MAX_MOVES],
@@ -73,7 +73,12 @@ def occurrence_of(
 
 def requests_of(one: Pass) -> list[str]:
     turns = dict.fromkeys(event.turn for event in one.events if event.command)
-    return [text[: 2 * REQUEST_LENGTH] for turn in turns if (text := one.thread.prompts[turn - 1])]
+    return [text[:REQUEST_LENGTH] for turn in turns if (text := one.thread.prompts[turn - 1])]
+
+
+def _whole_words(request: str) -> str:
+    """Without a last word that was cut short, and might be most of a name."""
+    return re.sub(r"\w{1,40}$", "", request) if len(request) == REQUEST_LENGTH else request
 
 
 def _edited_before(one: Pass) -> Iterator[str]:

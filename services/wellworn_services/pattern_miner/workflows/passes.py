@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from wellworn_services.pattern_miner.workflows.links import MAX_PROMPTS_BETWEEN, NEAR
-from wellworn_services.pattern_miner.workflows.threads import Event, Thread
+from wellworn_services.pattern_miner.workflows.threads import VALUE_REACH, Event, Thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,11 +31,11 @@ class Pass:
         return {event.token for event in nearby if earliest <= event.turn <= latest}
 
     def dependants(self) -> set[str]:
-        """The tokens of later events, however far, that use a value which it printed."""
+        """The tokens of later events that use a value which it printed."""
         own = {event.index for event in self.events}
         return {
             event.token
-            for event in self.thread.events[self.places[0] :]
+            for event in self.thread.events[self.places[0] : self.places[-1] + VALUE_REACH]
             if any(index in own for _, index in event.sources)
         }
 

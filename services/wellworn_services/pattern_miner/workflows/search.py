@@ -1,7 +1,7 @@
 """Finds the commonest procedure, folds it into one step, and looks again."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from wellworn_core.commands import Programs
@@ -11,7 +11,6 @@ from wellworn_core.workflow import Workflow
 from wellworn_services.pattern_miner.workflows.evidence import is_procedure
 from wellworn_services.pattern_miner.workflows.families import (
     Family,
-    Links,
     grow,
     is_notable,
     sessions_of,
@@ -20,25 +19,28 @@ from wellworn_services.pattern_miner.workflows.habits import habit_in
 from wellworn_services.pattern_miner.workflows.links import links_in
 from wellworn_services.pattern_miner.workflows.occurrences import Anonymiser
 from wellworn_services.pattern_miner.workflows.sifting import sifted
-from wellworn_services.pattern_miner.workflows.summary import current, fitted, summarise
+from wellworn_services.pattern_miner.workflows.summary import current, summarise
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread, threads_of
 
 MAX_WORKFLOWS = 20
 """More than the refiner deploys, since some turn out to be covered or to fail their test."""
 SOMETIMES = 1 / 3
-"""A known procedure is part of another if it ran in the middle of it this often."""
+"""Two things that go together in fewer of their sessions than this only meet by the way."""
+GROWN_FROM = 100
+"""How many of its latest sessions decide which steps a family has."""
 
 
 def find_workflows(invocations: Sequence[Invocation], programs: Programs) -> tuple[Workflow, ...]:
     """The workflows of one project. One that another includes comes before it."""
     threads = sifted(threads_of(invocations, programs))
+    working = [thread for thread in threads if thread.events]
     anonymiser = Anonymiser({name for each in invocations for name in each.session.accounts})
-    families = current(dict(_families(threads)), threads)
-    return fitted([summarise(key, each, threads, anonymiser) for key, each in families.items()])
+    families = current(dict(_families(working)), working)
+    return summarise(families, threads, anonymiser)
 
 
 def _families(threads: Sequence[Thread]) -> Iterator[tuple[str, Family]]:
-    active = len({thread.rank for thread in threads if thread.events})
+    active = len({thread.rank for thread in threads})
     found: dict[str, Family] = {}
     tried: set[tuple[str, str]] = set()
     while len(found) < MAX_WORKFLOWS and (family := _next(threads, found, tried, active)):
@@ -52,21 +54,53 @@ def _families(threads: Sequence[Thread]) -> Iterator[tuple[str, Family]]:
 def _next(
     threads: Sequence[Thread], found: dict[str, Family], tried: set[tuple[str, str]], active: int
 ) -> Family | None:
-    links: Links = links_in(threads)
-    seen = Counter(token for thread in threads for token in {e.token for e in thread.events})
-    vocabulary = sum(count >= MIN_SESSIONS for count in seen.values())
+    links = links_in(threads)
+    index = _Index(threads)
     seeds = [
         link
         for pair, link in links.items()
-        if is_notable(link) and pair not in tried and not found.keys() >= set(pair)
+        if is_notable(link)
+        and link.sessions >= SOMETIMES * min(len(index.sessions[token]) for token in pair)
+        and pair not in tried
+        and not found.keys() >= set(pair)
     ]
     for seed in sorted(seeds, key=lambda s: (-s.sessions, s.chance, s.first, s.second)):
         tried.add((seed.first, seed.second))
-        family = grow(Family({seed.first: 0, seed.second: 1}, 0, (seed,)), threads, links)
-        if _is_new(family, found) and is_procedure(family, threads, vocabulary, active):
-            return family
-    habit = habit_in(threads, active)
-    return grow(habit, threads, links) if habit else None
+        pair = Family({seed.first: 0, seed.second: 1}, 0, (seed,))
+        family = grow(pair, index.latest_with(pair.slots), links)
+        if _is_new(family, found):
+            holding = index.all_with(family.slots)
+            family = family.located(holding)
+            if is_procedure(family, holding, index.vocabulary, active):
+                return family
+    if habit := habit_in(threads, active):
+        return grow(habit, index.latest_with(habit.slots), links).located(threads)
+    return None
+
+
+class _Index:
+    """The sessions in which each token occurs."""
+
+    def __init__(self, threads: Sequence[Thread]) -> None:
+        self._threads: dict[int, list[Thread]] = defaultdict(list)
+        self.sessions: dict[str, set[int]] = defaultdict(set)
+        for thread in threads:
+            self._threads[thread.rank].append(thread)
+            for event in thread.events:
+                self.sessions[event.token].add(thread.rank)
+        self.vocabulary = sum(len(ranks) >= MIN_SESSIONS for ranks in self.sessions.values())
+
+    def all_with(self, tokens: Collection[str]) -> list[Thread]:
+        return self._of(set().union(*(self.sessions[token] for token in tokens)))
+
+    def latest_with(self, tokens: Collection[str]) -> list[Thread]:
+        """Enough to grow a family from, however long the history: with all of them, or any."""
+        ranks = [self.sessions[token] for token in tokens]
+        groups = (set.intersection(*ranks), set.union(*ranks))
+        return self._of({rank for group in groups for rank in sorted(group)[-GROWN_FROM:]})
+
+    def _of(self, ranks: set[int]) -> list[Thread]:
+        return [thread for rank in sorted(ranks) for thread in self._threads[rank]]
 
 
 def _is_new(family: Family, found: dict[str, Family]) -> bool:

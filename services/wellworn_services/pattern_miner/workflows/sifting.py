@@ -1,10 +1,13 @@
 """Which commands count as steps, and which uses of one command count as different steps."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Event, Thread
+
+MAX_USES = 4
+"""A command that is run with more arguments than this is one step, going through a list."""
 
 _Form = tuple[str, str]
 """A token and its arguments."""
@@ -45,6 +48,8 @@ def _without_idling(threads: Sequence[Thread]) -> list[Thread]:
             if _is_read(event) or _is_file_chore(event):
                 sessions[event.token].add(thread.session)
                 aimed[_form(event)].add(thread.session)
+                for word in filter(str.isalpha, _form(event)[1].split() if _is_read(event) else ()):
+                    aimed[event.token, word].add(thread.session)
     recurring = {form for form, seen in aimed.items() if form[1] and len(seen) >= MIN_SESSIONS}
     useful = _serving(threads, sessions) | {
         form[0] for form in recurring if len(aimed[form]) * 2 > len(sessions[form[0]])
@@ -63,11 +68,15 @@ def _serving(threads: Sequence[Thread], sessions: dict[str, set[str]]) -> set[st
     served: dict[tuple[str, str], set[str]] = defaultdict(set)
     for thread in threads:
         idle = {event.index: event for event in thread.events if event.token in sessions}
+        users: dict[str, set[str]] = defaultdict(set)
+        for event in idle.values():
+            for value in event.uses:
+                users[value].add(event.token)
         for event in thread.events:
-            if event.uses and event.index not in idle:
-                printers = [idle[index] for _, index in event.sources if index in idle]
-                for other in (*printers, *(e for e in idle.values() if e.uses & event.uses)):
-                    served[other.token, event.token].add(thread.session)
+            if event.index not in idle:
+                printers = {idle[index].token for _, index in event.sources if index in idle}
+                for token in printers.union(*(users[value] for value in event.uses)):
+                    served[token, event.token].add(thread.session)
     return {
         token
         for (token, _), seen in served.items()
@@ -87,11 +96,13 @@ def _with_fixed_arguments(threads: Sequence[Thread]) -> list[Thread]:
         for forms in turns.values():
             for form in forms if len(forms) > 1 else ():
                 beside_another[form].add(thread.session)
-    tokens = {
-        form: f"{form[0]} [{form[1]}]"
+    fixed = [
+        form
         for form, seen in beside_another.items()
         if len(seen) >= MIN_SESSIONS and len(seen) * 2 > len(sessions[form[0]])
-    }
+    ]
+    uses = Counter(token for token, _ in fixed)
+    tokens = {form: f"{form[0]} [{form[1]}]" for form in fixed if uses[form[0]] <= MAX_USES}
 
     def told_apart(event: Event) -> Event:
         token = tokens.get(_form(event))

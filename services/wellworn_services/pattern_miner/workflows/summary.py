@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import islice
 
 from wellworn_core.skills import Trend
 from wellworn_core.wording import terms_of, words_of
@@ -62,20 +63,30 @@ def _last_seen(family: Family) -> datetime | None:
 
 
 def summarise(
-    workflow_id: str, family: Family, threads: Sequence[Thread], anonymiser: Anonymiser
-) -> Workflow:
-    sessions: dict[int, list[Pass]] = defaultdict(list)
-    for each in family.passes:
-        sessions[each.thread.rank].append(each)
-    recent = sorted(sessions)[-RECENT_SESSIONS:]
-    return Workflow(
-        id=workflow_id,
-        sessions=len(sessions),
-        occurrences=tuple(occurrence_of(sessions[r], family.slots, anonymiser) for r in recent),
-        cues=_cues(family, threads, anonymiser),
-        last_seen=_last_seen(family),
-        trend=_trend(set(sessions), sorted({t.rank for t in threads if t.events})),
-    )
+    families: Mapping[str, Family], threads: Sequence[Thread], anonymiser: Anonymiser
+) -> tuple[Workflow, ...]:
+    active = sorted({thread.rank for thread in threads if thread.events})
+    prompts = {thread.rank: thread.prompts for thread in threads}
+    said = {(rank, text[:REQUEST_LENGTH]) for rank in prompts for text in prompts[rank] if text}
+    uses = _word_counts(said)
+    workflows = []
+    for workflow_id, family in families.items():
+        sessions: dict[int, list[Pass]] = defaultdict(list)
+        for each in family.passes:
+            sessions[each.thread.rank].append(each)
+        recent = [sessions[rank] for rank in sorted(sessions)[-RECENT_SESSIONS:]]
+        cues = (word for word in _cues(family, uses, len(said)) if anonymiser.text(word) == word)
+        workflows.append(
+            Workflow(
+                id=workflow_id,
+                sessions=len(sessions),
+                occurrences=tuple(occurrence_of(p, family.slots, anonymiser) for p in recent),
+                cues=tuple(islice(cues, MAX_CUES)),
+                last_seen=_last_seen(family),
+                trend=_trend(set(sessions), active),
+            )
+        )
+    return _fitted(workflows)
 
 
 def _trend(ranks: set[int], active: Sequence[int]) -> Trend | None:
@@ -90,22 +101,20 @@ def _trend(ranks: set[int], active: Sequence[int]) -> Trend | None:
     return "fading" if lately < before / 2 else "steady"
 
 
-def _cues(family: Family, threads: Sequence[Thread], anonymiser: Anonymiser) -> tuple[str, ...]:
-    ours = {(p.thread.rank, r[:REQUEST_LENGTH]) for p in family.passes for r in requests_of(p)}
-    others = {(t.rank, text[:REQUEST_LENGTH]) for t in threads for text in t.prompts if text} - ours
-    inside = Counter(word for _, text in ours for word in set(words_of(text)))
-    outside = Counter(word for _, text in others for word in set(words_of(text)))
-    cues = [
-        word
-        for word, count in inside.items()
-        if count > 1
-        and count >= outside[word] * min(CUE_LIFT * len(ours) / max(len(others), 1), 2)
-        and anonymiser.text(word) == word
-    ]
-    return tuple(sorted(cues, key=lambda word: (-inside[word], word))[:MAX_CUES])
+def _word_counts(requests: set[tuple[int, str]]) -> Counter[str]:
+    return Counter(word for _, text in requests for word in set(words_of(text)))
 
 
-def fitted(workflows: Sequence[Workflow]) -> tuple[Workflow, ...]:
+def _cues(family: Family, uses: Counter[str], requests: int) -> list[str]:
+    """`uses` counts the requests that have each word, out of all the project's `requests`."""
+    ours = {(p.thread.rank, text) for p in family.passes for text in requests_of(p)}
+    inside = _word_counts(ours)
+    ratio = min(CUE_LIFT * len(ours) / max(requests - len(ours), 1), 2)
+    cues = (word for word, count in inside.items() if count >= max(2, (uses[word] - count) * ratio))
+    return sorted(cues, key=lambda word: (-inside[word], word))
+
+
+def _fitted(workflows: Sequence[Workflow]) -> tuple[Workflow, ...]:
     """Leave out the oldest occurrences of the largest workflows until all fit in one message."""
     sizes = [[len(o.model_dump_json().encode()) for o in each.occurrences] for each in workflows]
     while sum(map(sum, sizes)) > MAX_BYTES:

@@ -1,7 +1,7 @@
 """Each session as a line of the commands that could be steps of a procedure."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -13,6 +13,8 @@ from wellworn_core.invocation import Invocation
 
 MIN_SESSIONS = 3
 """Twice can be chance, or one task carried over into a second session."""
+VALUE_REACH = 100
+"""A value is traced back this many commands, so that a very long session costs no more a step."""
 
 _QUESTIONS = ("AskUserQuestion", "ExitPlanMode")
 """Tools with which the agent stops for the user, and then goes on with the same request."""
@@ -61,12 +63,12 @@ class _Recording:
     failures: list[Event] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
     created: set[str] = field(default_factory=set)
-    outputs: list[tuple[Event, str]] = field(default_factory=list)
+    outputs: deque[tuple[Event, str]] = field(default_factory=lambda: deque(maxlen=VALUE_REACH))
 
     def add(self, step: Step, turn: int, at: datetime | None, programs: Programs) -> None:
         if step.edits and step.path and step.status == "ok":
             self.edited.append(step.path)
-            if step.tool == "Write":
+            if step.tool == "Write" and "." in _file_name(step.path):
                 self.created.add(_file_name(step.path))
         self.created.update(map(_file_name, _REDIRECTED.findall(step.command or "")))
         for command in commands_of(step, programs):
@@ -81,9 +83,9 @@ class _Recording:
         if _OUTSIDE.match(command.folder) or (command.fed and command.effect == "unknown"):
             return False
         # A script that the session wrote for itself is not there for the next one.
-        return command.effect not in ("unknown", "delete") or not any(
-            _file_name(word.value) in self.created for word in command.words
-        )
+        any_word = command.effect in ("unknown", "delete")
+        words = (word for word in command.words if any_word or word.role == "name")
+        return not any(_file_name(word.value) in self.created for word in words)
 
     def _add_command(self, command: Command, step: Step, turn: int, at: datetime | None) -> None:
         uses = self._values_in(command)

@@ -23,10 +23,11 @@ class Covered:
 def coverage(steps: Sequence[Step], title: str, instructions: Instructions) -> Covered | None:
     own = [step for step in steps if step.planned.templates]
     always = [each for each in instructions.documents if each.guidance.kind == "instructions"]
-    readings = [always, *([each] for each in instructions.documents if each not in always)]
+    telling = [step for step in own if _is_own(step)]
+    skills = [each for each in instructions.documents if each.guidance.kind == "skill"]
+    readings = [always, *([each] for each in skills if telling)]
     best = max(readings, key=lambda documents: len(_said(own, documents)))
     said = _said(own, best)
-    telling = [step for step in own if _is_own(step)]
     if len(said) * 2 >= len(own) and (not telling or any(step in said for step in telling)):
         return _by_documents(steps, title, best)
     if not telling:

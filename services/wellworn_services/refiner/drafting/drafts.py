@@ -52,7 +52,7 @@ def draft_skills(
 
 def _is_ours(guidance: Guidance, names: Collection[str]) -> bool:
     """A skill that was written to disk must not come back and cover itself."""
-    skill = skill_in(guidance)
+    skill = skill_in(guidance) if skill_file.GENERATOR in guidance.text else None
     return skill is not None and skill.generated and skill.name in names
 
 
@@ -98,8 +98,7 @@ class _Drafter:
         lint = Trial(level="lint", passed=not problems, detail="; ".join(problems) or "no problems")
         covered = coverage(steps, headings.title, self.instructions)
         status, reason = self._verdict(writer, steps, covered, lint, tested)
-        if status in ("deployed", "covered"):
-            self.references[workflow.id] = _reference(steps, name if status == "deployed" else None)
+        self.references[workflow.id] = _reference(steps, name if status == "deployed" else None)
         return Draft(
             workflow=workflow.id,
             keys=tuple(
@@ -143,11 +142,13 @@ class _Drafter:
 
 
 def _is_trivial(plan: Plan) -> bool:
-    """Whether too little of it recurs: fewer than three commands, unless they are checks."""
+    """Whether it is another skill with a check or two more, or two commands that are no checks."""
     effects = [step.command.effect for step in plan if step.command]
     if sum(step.required for step in plan) < MIN_REQUIRED:
         return True
-    return len(plan) == len(effects) == MIN_REQUIRED and not set(effects) <= {"check", "unknown"}
+    if len(effects) < len(plan):
+        return set(effects) <= {"check", "read"} and len(effects) <= MIN_REQUIRED
+    return len(plan) == MIN_REQUIRED and not set(effects) <= {"check", "unknown"}
 
 
 def _concerns(correction: Correction, workflow: Workflow) -> bool:

@@ -37,7 +37,13 @@ FUNCTION_WORDS = PARTICLES | _words("""
     what what's when where whether which while who why will with without would yeah yep yes yet you
     yup
 """)
-ABBREVIATIONS = {"fmt": "format", "gen": "generate", "regen": "regenerate", "tests": "test"}
+ABBREVIATIONS = {
+    "fmt": "format",
+    "gen": "generate",
+    "regen": "regenerate",
+    "tests": "test",
+    "rm": "clean",
+}
 
 
 def listed(items: Sequence[str], conjunction: str = "and") -> str:

@@ -83,7 +83,11 @@ def _label(template: Template) -> str:
     if _is_tool(command):
         return " ".join(terms_of(command.key.rpartition("__")[2]))
     arguments = [p for p in template.parts if p.unit.label[0] == "argument" and not p.blanks]
-    fixed = [word for part in arguments[:1] if (word := part.unit.source) in VERBS]
+    fixed = [
+        word
+        for part in arguments[:1]
+        if (word := part.unit.source) in VERBS and (" " in command.key or not command.stock)
+    ]
     terms = [ABBREVIATIONS.get(term, term) for term in terms_of(command.key)] or ["run"]
     return next((term for term in (*fixed, *terms[1:]) if term in VERBS), terms[-1])
 
@@ -103,7 +107,7 @@ def _is_tool(command: Command) -> bool:
 
 def _programs(commands: Sequence[Command]) -> list[str]:
     names = (c.key.split("__")[1] if _is_tool(c) else c.key.split()[0] for c in commands)
-    return list(dict.fromkeys("its own scripts" if "/" in name else name for name in names))
+    return list(dict.fromkeys(name.rpartition("/")[2] for name in names))
 
 
 def _edited(workflow: Workflow) -> list[str]:

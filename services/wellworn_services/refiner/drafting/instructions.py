@@ -54,11 +54,18 @@ class Document:
     def prescribes(self, name: str) -> bool:
         """Whether it tells the agent to run the command that starts with these words."""
         wanted = _tokens(name)
+        # Reading a file is slow, and most of a user's skills never mention the command.
+        if not wanted or not all(word in self._words for word in wanted if word.isalpha()):
+            return False
         several_tasks = len(wanted) == 2 and any(
             each.stance != "never" and each.words[0] == wanted[0] and wanted[1] in each.words
             for each in self.phrases
         )
         return several_tasks or any(_holds(said, wanted) for said in self._prescribed)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        return set(words_of(self.guidance.text))
 
     @cached_property
     def _statements(self) -> list[Statement]:
@@ -110,12 +117,13 @@ def _phrases(statement: Statement) -> Iterator[_Phrase]:
                 for words in filter(None, map(_tokens, re.split(r"&&|;", code[1]))):
                     yield _Phrase(statement.stance, words, not (is_run or words[0][0] == "-"))
     elif statement.stance != "do":
-        for part in re.split(r",|\b(?:or|nor)\b", text):
-            said = _CLOSING.split(_OPENING.sub("", part, count=1))[0]
-            bare = _QUALIFIER.split(said)[0]
-            if words := _tokens(bare):
-                # "Never commit to main" is no ban on `git commit`.
-                yield _Phrase(statement.stance, words, bare != said and not _RUNS.search(text))
+        parts = re.split(r",|\b(?:or|nor)\b", text)
+        items = [_CLOSING.split(_OPENING.sub("", part, count=1))[0] for part in parts]
+        # Neither "never commit to main" nor "never add or remove fields" bans a git command.
+        from_start = len(items[-1].split()) > 1 and not _RUNS.search(text)
+        for item in items:
+            if words := _tokens(_QUALIFIER.split(item)[0]):
+                yield _Phrase(statement.stance, words, from_start and len(words) == 1)
 
 
 def _same(said: str, ours: str) -> bool:
@@ -134,7 +142,7 @@ def _fixed_segments(url: str) -> list[str]:
 def _holds(said: list[str], wanted: list[str]) -> bool:
     """Whether the wanted words come in a row, but for flags between them."""
     plain = [word for word in said if not word.startswith("-") or word in wanted]
-    return bool(wanted) and any(
+    return any(
         all(map(_same, plain[start : start + len(wanted)], wanted))
         for start in range(len(plain) - len(wanted) + 1)
     )

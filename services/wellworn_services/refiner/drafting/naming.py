@@ -60,7 +60,7 @@ def _inherited(keys: Mapping[str, Collection[str]], earlier: Sequence[Draft]) ->
         for draft in earlier:
             shared = len(set(own) & set(draft.keys))
             same_id = draft.workflow == workflow
-            if same_id or shared >= max(1, SAME_SKILL * min(len(own), len(draft.keys))):
+            if same_id or shared >= max(2, SAME_SKILL * min(len(own), len(draft.keys))):
                 overlap = shared / max(len({*own, *draft.keys}), 1)
                 claims.append((not same_id, -overlap, draft.name, workflow))
     kept: dict[str, str] = {}

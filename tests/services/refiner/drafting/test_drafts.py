@@ -7,6 +7,8 @@ from string import ascii_lowercase
 
 import pytest
 import skills_ref
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.benchmarks.quality import PROGRAMS, learn
 from tests.builders import SHOP, bash, edit, invocation, say
@@ -30,8 +32,8 @@ def history(events, sessions=8, start=0, request="go on", **fields):
     ]
 
 
-def only(invocations, **given):
-    (draft,) = learn(SHOP, invocations, **given)
+def only(invocations, **known):
+    (draft,) = learn(SHOP, invocations, **known)
     return draft
 
 
@@ -329,3 +331,40 @@ def test_no_more_than_twelve_skills_are_deployed():
     statuses = [draft.status for draft in learn(SHOP, history(events, 56))]
 
     assert (statuses.count("deployed"), statuses.count("candidate")) == (12, 2)
+
+
+WORDS = st.sampled_from(
+    [
+        *(
+            "-f",
+            "--env",
+            "--env=a",
+            "--env=",
+            "a",
+            "b/c.py",
+            "1",
+            "v1.2",
+            "x=",
+            "'two words'",
+            "''",
+        ),
+        *("@a", "'$1'", '"$HOME"', "$x", "'`'", "--", "-", "~/x", "a,b", "'!'", "'a\nb'", "é", "/"),
+    ]
+)
+CALLS = st.lists(st.lists(WORDS, max_size=4).map(" ".join), min_size=3, max_size=3)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(variants=st.lists(CALLS, min_size=1, max_size=3), request=st.text(max_size=40))
+def test_whatever_the_arguments_a_draft_passes_lint_and_drafting_again_changes_nothing(
+    variants, request
+):
+    def events(day):
+        arguments = variants[day % len(variants)]
+        return [f"./{name}.sh {own}" for name, own in zip("abc", arguments, strict=True)]
+
+    invocations = history(events, 6, request=request)
+    drafts = learn(SHOP, invocations)
+
+    assert [lint(draft.text) for draft in drafts] == [()] * len(drafts)
+    assert learn(SHOP, invocations, earlier=drafts) == drafts

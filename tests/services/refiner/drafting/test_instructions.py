@@ -102,6 +102,8 @@ def test_other_negatives_forbid_nothing(text):
 @pytest.mark.parametrize(
     ("text", "forbidden", "allowed"),
     [
+        ("Never commit or push.", "git push", "git add <files>"),
+        ("Never push. Do not add or remove fields.", "git push", "git add <files>"),
         ("Never force-push.", "git push --force", "git push"),
         ("Never pass `--no-verify`.", "git commit --no-verify", "git commit"),
         ("Use `go test -race`, never plain `go test`.", "go test ./...", "go test -race ./..."),
