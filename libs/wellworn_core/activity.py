@@ -26,6 +26,10 @@ class Project(Value):
         return self.key.startswith("name:")
 
 
+NO_PROJECT = Project(key="none", name="no project")
+"""For a caller that cannot say where it works."""
+
+
 class Session(Value):
     """One conversation with an agent, its subagents included."""
 
@@ -48,6 +52,8 @@ class Session(Value):
     def merged(self, earlier: "Session | None") -> "Session":
         """This part's view joined with an earlier one. Only a given name moves a session."""
         if earlier is None:
+            return self
+        if earlier.project == NO_PROJECT:
             return self
         project = self.project if self.project.is_named else earlier.project
         accounts = tuple(sorted({*self.accounts, *earlier.accounts}))

@@ -60,6 +60,12 @@ class Bus:
         assert self.broker.connection, "the bus is used before it is connected"
         return self.broker.connection.jetstream()
 
+    @property
+    def message(self) -> NatsMessage:
+        """The one in hand. As a parameter, FastStream would fill it in from a worker thread."""
+        message: NatsMessage = self.broker.context.get_local("message")
+        return message
+
     async def stop_listening(self) -> None:
         """Finish the messages in hand and take no more. Publishing still works."""
         for subscriber in self.broker.subscribers:
@@ -104,10 +110,10 @@ class Bus:
         @self.broker.subscriber(
             subject, queue=self.service, max_workers=_QUERIES_AT_ONCE, include_in_schema=False
         )
-        async def _(message: NatsMessage) -> NatsResponse:
+        async def _(body: bytes) -> NatsResponse:
             try:
-                with tracing.span(subject, message.headers):
-                    return NatsResponse(wire.encode(await respond(message.body)))
+                with tracing.span(subject, self.message.headers):
+                    return NatsResponse(wire.encode(await respond(body)))
             except WellwornError as error:
                 return NatsResponse(str(error).encode(), headers={_ERROR_HEADER: error.code})
             except Exception:

@@ -7,7 +7,7 @@ from typing import Any
 
 import structlog
 from faststream import AckPolicy
-from faststream.nats import JStream, NatsMessage, PullSub
+from faststream.nats import JStream, PullSub
 from nats.aio.msg import Msg
 
 from wellworn_core.catalogue import DEAD_LETTERS, Stream
@@ -43,8 +43,8 @@ class Consumer:
             ack_policy=AckPolicy.MANUAL,
             no_reply=True,
         )
-        async def _(message: NatsMessage) -> None:
-            await self._receive(message.raw_message)
+        async def _() -> None:
+            await self._receive(self.bus.message.raw_message)
 
     async def _receive(self, message: Msg) -> None:
         subject = message.subject.rpartition(".")[0]

@@ -4,7 +4,7 @@ import pytest
 
 from tests.builders import START, bash, say, session, timeline
 from tests.bus import eventually
-from wellworn_core.activity import Activity, Project
+from wellworn_core.activity import NO_PROJECT, Activity, Project
 from wellworn_core.catalogue import INVOCATIONS
 from wellworn_core.events import (
     ActivityClosed,
@@ -91,9 +91,10 @@ async def test_learning_again_under_a_name_moves_the_session(record):
     found, named = Project(key="folder:/old/shop", name="shop"), Project.named("store")
     parts = [
         WHOLE.model_copy(update={"session": session(str(UUID(int=1)), project)})
-        for project in (found, named, found)
+        for project in (NO_PROJECT, found, named, found)
     ]
-    assert [each.session.project for each in await record(*parts)] == [named, named]
+    assert [each.session.project for each in await record(*parts[:2])] == [found, found]
+    assert [each.session.project for each in await record(*parts[2:])] == [named, named]
 
 
 async def test_a_session_that_never_closes_is_assembled_all_the_same(record, bus):

@@ -8,7 +8,7 @@ from typing import TypeVar
 from uuid import uuid4
 
 from wellworn_core import working_memory as hot
-from wellworn_core.activity import Project, Session
+from wellworn_core.activity import NO_PROJECT, Project, Session
 from wellworn_core.errors import Unavailable
 from wellworn_core.queries import ReadResource
 from wellworn_services.gateway import skill_sessions
@@ -19,7 +19,6 @@ from wellworn_services.gateway.tools.definition import Call, tool
 _T = TypeVar("_T")
 
 # Not a given name, so it never moves a session whose project a hook has recorded.
-_NO_PROJECT = Project(key="none", name="no project")
 # A crashed process is back within this, and waiting costs an agent less than a failed call does.
 _PATIENCE_SECONDS = 10
 # A request that a process held when it died is never answered, so it is soon made again.
@@ -134,7 +133,7 @@ def _load(arguments: shapes.LoadArguments, call: Call) -> hot.Load:
     named = Project.named(arguments.project) if arguments.project else None
     session = Session(
         id=arguments.session_id or call.session or arguments.conversation_id or call.id or _new(),
-        project=named or call.project or _NO_PROJECT,
+        project=named or call.project or NO_PROJECT,
         agent="claude-code" if call.id else "mcp",
         surface=arguments.surface,
     )
