@@ -12,6 +12,11 @@ TEXT = "<text>"
 """What stands where a long text was, such as a commit message."""
 
 
+def is_file_chore(command: Command) -> bool:
+    """`mkdir`, `cp`, `rm` and their like, which are part of editing."""
+    return command.stock and command.effect in ("write", "delete") and " " not in command.key
+
+
 class Printed(Value):
     """A value in a command that earlier steps had printed."""
 

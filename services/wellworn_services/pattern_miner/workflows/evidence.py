@@ -16,6 +16,8 @@ MIN_COMMANDS = 3
 """Two commands seldom need writing down, unless they are the project's habitual checks."""
 FEW_SESSIONS = 4
 """Among other commands, chance keeps two or three in one order in this many sessions."""
+MIN_CONTRASTS = 8
+"""Pairs of a session with all the steps and one with none: four and two, or three and three."""
 
 
 def is_procedure(family: Family, threads: Sequence[Thread], vocabulary: int, active: int) -> bool:
@@ -86,6 +88,8 @@ def _is_beyond_luck(family: Family, passes: Sequence[Pass], active: int) -> bool
     strays = sum(each.places[-1] - each.places[0] + 1 - len(each.places) for each in passes)
     if family.size >= MIN_COMMANDS:
         is_compact = strays <= len(passes) * (family.size - 2)
-        return is_compact or sessions > FEW_SESSIONS or active > sessions + 1
+        return (
+            is_compact or sessions > FEW_SESSIONS or sessions * (active - sessions) >= MIN_CONTRASTS
+        )
     alone = all(event.token in family.slots for each in passes for event in each.thread.events)
     return not strays and (alone or sessions > FEW_SESSIONS)

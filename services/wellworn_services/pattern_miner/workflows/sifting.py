@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wellworn_core.workflow import is_file_chore
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Event, Thread
 
 MAX_USES = 4
@@ -29,14 +30,7 @@ def _is_read(event: Event) -> bool:
 
 
 def _is_file_chore(event: Event) -> bool:
-    """`mkdir`, `cp`, `rm` and their like, which are part of editing."""
-    command = event.command
-    return bool(
-        command
-        and command.stock
-        and command.effect in ("write", "delete")
-        and " " not in command.key
-    )
+    return event.command is not None and is_file_chore(event.command)
 
 
 def _without_idling(threads: Sequence[Thread]) -> list[Thread]:

@@ -10,7 +10,7 @@ from wellworn_core.commands.traits import traits
 from wellworn_core.guidance import Guidance
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.skills import Draft, Status, Trial
-from wellworn_core.workflow import Workflow
+from wellworn_core.workflow import Workflow, is_file_chore
 from wellworn_services.refiner.drafting.advice import advice
 from wellworn_services.refiner.drafting.back_test import MIN_REQUIRED, Tested, back_test
 from wellworn_services.refiner.drafting.coverage import Covered, coverage
@@ -142,9 +142,10 @@ class _Drafter:
 
 
 def _is_trivial(plan: Plan) -> bool:
-    """Whether it is another skill with a check or two more, or two commands that are no checks."""
+    """Whether it is mostly chores, another skill and a check more, or a pair that are no checks."""
     effects = [step.command.effect for step in plan if step.command]
-    if sum(step.required for step in plan) < MIN_REQUIRED:
+    chores = sum(is_file_chore(step.command) for step in plan if step.command)
+    if min(sum(step.required for step in plan), len(plan) - chores) < MIN_REQUIRED:
         return True
     if len(effects) < len(plan):
         return set(effects) <= {"check", "read"} and len(effects) <= MIN_REQUIRED

@@ -247,6 +247,17 @@ def test_a_related_pitfall_is_told_without_what_the_tool_printed():
     assert text.endswith("## Pitfalls\n\n- Avoid `pytest`: it fails here. Use `make test`.\n")
 
 
+def test_making_and_removing_scratch_files_is_no_skill():
+    chores = [
+        "mkdir tests/repro",
+        "touch tests/repro/__init__.py",
+        "make test",
+        "rm -r tests/repro",
+    ]
+
+    assert learn(SHOP, history(chores)) == ()
+
+
 def test_a_routine_with_nothing_of_the_projects_own_is_covered():
     draft = only(history(lambda day: ["git add -A", f'git commit -m "fix: bug {day}"', "git push"]))
 
