@@ -4,6 +4,9 @@ from wellworn_core.commands.model import Command
 from wellworn_core.skills import Trend
 from wellworn_core.values import Moment, Value
 
+CURRENT_SESSIONS = 20
+"""Of two commands that do one job, the commoner in this many of the latest sessions leads."""
+
 USER = "<user>"
 """What stands in a command where an account's name was."""
 PATH = "<path>"
@@ -40,6 +43,10 @@ class Move(Value):
     repeated: bool = False
     """It ran several times in a row, with other arguments."""
     printed: tuple[Printed, ...] = ()
+
+    @property
+    def worked(self) -> bool:
+        return self.command is None or self.command.status != "failed"
 
 
 class Occurrence(Value):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wellworn_core.wording import terms_of
+from wellworn_core.workflow import CURRENT_SESSIONS
 from wellworn_services.pattern_miner.workflows.links import UNBROKEN, Link
 from wellworn_services.pattern_miner.workflows.passes import Pass, passes_through
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread
@@ -53,6 +54,10 @@ class Family:
             if len(each.slots) >= max(2, self.size // 2) and len(each.slots & own) >= least
         ]
 
+    def lately(self) -> "Family":
+        latest = sorted(sessions_of(self.passes))[-CURRENT_SESSIONS:]
+        return replace(self, passes=tuple(p for p in self.passes if p.thread.rank in latest))
+
     def located(self, threads: Sequence[Thread]) -> "Family":
         """With its passes, each starting at the step that sessions come to first."""
         found = replace(self, passes=tuple(passes_through(threads, self.slots, self.opener)))
@@ -84,7 +89,8 @@ def grow(seed: Family, threads: Sequence[Thread], links: Links) -> Family:
 
 
 def _enlarged(family: Family, links: Links) -> Family | None:
-    if stand_in := _stand_in(family, links):
+    # A command that is only now taking over is rare in the whole history.
+    if stand_in := _stand_in(family, links) or _stand_in(family.lately(), links):
         token, slot = stand_in
         return replace(family, slots={**family.slots, token: slot})
     recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
@@ -187,7 +193,8 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
             last_used = max(sessions_of(having), default=0)
             later = {rank for rank in sessions_of(lacking) if rank > last_used}
             took_over = len(seen & later) >= NEARLY_ALWAYS * max(len(later), len(seen))
-            if (took_over or _is_variant(member, token)) and _best_link(token, family, links):
+            # A variant's name is evidence enough. Any other command must be tied to these steps.
+            if _is_variant(member, token) or (took_over and _best_link(token, family, links)):
                 together = sum(token in each.neighbours() for each in having)
                 if together < len(having) / 2:
                     return token, slot

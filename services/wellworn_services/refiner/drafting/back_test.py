@@ -16,7 +16,6 @@ from wellworn_services.refiner.drafting.plans import (
     Plan,
     PlannedStep,
     plan_from,
-    worked,
 )
 
 PASS_MARK = 0.6
@@ -110,8 +109,8 @@ def _miss_in(occurrence: Occurrence, plan: Plan) -> Miss | None:
 def _step_miss(occurrence: Occurrence, step: PlannedStep) -> Miss | None:
     key = step.command.key if step.command else ""
     moves = [move for move in occurrence.moves if move.slot == step.slot]
-    calls = [move.command for move in moves if move.command and worked(move)]
-    if not any(map(worked, moves)):
+    calls = [move.command for move in moves if move.command and move.worked]
+    if not any(move.worked for move in moves):
         return Miss("failed" if moves else "missing", step.slot, key)
     if step.workflow or any(each.fits(call) for each in step.templates for call in calls):
         return None
@@ -125,7 +124,7 @@ def _order_miss(occurrence: Occurrence, required: Sequence[PlannedStep]) -> Miss
     def stage(step: PlannedStep) -> int | None:
         return None if step.command and step.command.effect == "check" else step.slot
 
-    remaining = (move.slot for move in occurrence.moves if worked(move))
+    remaining = (move.slot for move in occurrence.moves if move.worked)
     for _, steps in groupby(required, key=stage):
         awaited = {step.slot for step in steps}
         while awaited:

@@ -1,12 +1,13 @@
 """CREATE: the steps of a procedure, from the occurrences that it may learn from."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import combinations, dropwhile
+from itertools import dropwhile
 
 from wellworn_core.commands import Command
-from wellworn_core.workflow import PATH, USER, Move, Occurrence
+from wellworn_core.workflow import CURRENT_SESSIONS, PATH, USER, Move, Occurrence
+from wellworn_services.refiner.drafting.ordering import order_of
 from wellworn_services.refiner.drafting.patterns import CONSTANT, switched_to
 from wellworn_services.refiner.drafting.templates import Template, template_of
 
@@ -20,8 +21,6 @@ WORKED_IN = 2
 """A command gets into a skill only after it has worked in this many sessions."""
 STOPS_AFTER_READ = 1 / 3
 """Acting on what the user only wanted to see costs more than a pause, so less will do here."""
-CURRENT = 20
-"""Of two commands that do one job, the commoner in this many of the latest sessions leads."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,15 +58,11 @@ class PlannedStep:
 Plan = tuple[PlannedStep, ...]
 
 
-def worked(move: Move) -> bool:
-    return move.command is None or move.command.status != "failed"
-
-
 def plan_from(occurrences: Sequence[Occurrence], adjustments: Adjustments) -> Plan:
     sessions = [each.session for each in occurrences]
     start = sessions.index(adjustments.since) if adjustments.since in sessions else 0
     recent = occurrences[start:][-MEMORY:]
-    steps = (_step(slot, recent, adjustments) for slot in _order(recent))
+    steps = (_step(slot, recent, adjustments) for slot in order_of(recent))
     plan = tuple(step for step in steps if step)
     idle = [step for step in plan if _only_looks_around(step, recent)]
     # Later on, a read with options is how the result gets checked.
@@ -89,29 +84,13 @@ def _only_looks_around(step: PlannedStep, occurrences: Sequence[Occurrence]) -> 
     return needed_in < WORKED_IN and not command.arguments
 
 
-def _order(occurrences: Sequence[Occurrence]) -> list[int]:
-    """Each slot after those that usually start before it."""
-    comes_first: dict[tuple[int, int], list[bool]] = defaultdict(list)
-    slots: set[int] = set()
-    for occurrence in occurrences:
-        started = list(dict.fromkeys(move.slot for move in occurrence.moves if worked(move)))
-        slots.update(started)
-        for a, b in combinations(started, 2):
-            comes_first[min(a, b), max(a, b)].append(a < b)
-    behind: Counter[int] = Counter()
-    for (low, high), seen in comes_first.items():
-        current = switched_to(seen)
-        behind[high if sum(current) * 2 >= len(current) else low] += 1
-    return sorted(slots, key=lambda slot: (behind[slot], slot))
-
-
 def _step(
     slot: int, occurrences: Sequence[Occurrence], adjustments: Adjustments
 ) -> PlannedStep | None:
     tries = {
         each.session: own
         for each in occurrences
-        if (own := [move for move in each.moves if move.slot == slot and worked(move)])
+        if (own := [move for move in each.moves if move.slot == slot and move.worked])
     }
     present = switched_to([each.session in tries for each in occurrences])
     share = sum(present) / len(present)
@@ -173,7 +152,7 @@ def _templates(
     calls = {session: move.command for session, move in chosen.items() if move.command}
     if not calls:
         return ()
-    keys = Counter(reversed(switched_to([call.key for call in calls.values()])[-CURRENT:]))
+    keys = Counter(reversed(switched_to([call.key for call in calls.values()])[-CURRENT_SESSIONS:]))
     templates: list[Template] = []
     for key, lately in keys.most_common():
         same = {session: call for session, call in calls.items() if call.key == key}

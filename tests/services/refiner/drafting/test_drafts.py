@@ -190,6 +190,29 @@ def test_a_replaced_command_gives_way_to_the_recent_one(place, since):
     assert RESET[place] not in draft.text
 
 
+def test_a_variant_that_has_begun_to_stand_in_for_a_step_is_named_beside_it():
+    def events(day):
+        last = "make test-all" if day > 40 and day % 3 == 0 else "make test"
+        return [edit("a.c"), *CHECKS[:2], last]
+
+    assert steps(only(history(events, 50)))[-1] == "Run `make test` (or `make test-all`)."
+
+
+@pytest.mark.parametrize("entries", [(2, 2, 0), (1, 2, 0), (1, 1, 2, 0)])
+def test_a_loop_of_checks_that_sessions_enter_anywhere_starts_at_the_formatter(entries):
+    def events(day):
+        entry = entries[day % len(entries)]
+        return [edit("a.c"), *CHECKS[entry:], *CHECKS[:entry]]
+
+    assert only(history(events, 24)).commands == CHECKS
+
+
+def test_checks_that_always_end_with_the_formatter_keep_that_order():
+    late = (*CHECKS[1:], CHECKS[0])
+
+    assert only(history([edit("a.c"), *late], 12)).commands == late
+
+
 def test_a_changed_argument_gives_way_to_the_recent_one():
     old, new = ([*RESET[:2], f"./bin/fill --from {name}"] for name in ("small", "large"))
 
