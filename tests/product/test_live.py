@@ -15,6 +15,7 @@ from tests.procedures import MISSING, migration
 from tests.product.transcripts import transcript, write_transcripts
 from tests.servers import wait_until
 from wellworn.hook import faults, spool
+from wellworn.hook.destination import key_of
 
 OWN_SKILL = "---\nname: notes\ndescription: Take notes. Use when asked to.\n---\n\nRun run.sh.\n"
 
@@ -25,7 +26,11 @@ def project(new_user, tmp_path):
     folder.mkdir()
     git(folder, "init", "-q")
     faults.clear(str(new_user.home.path))
-    return folder
+    yield folder
+    # Work that is left open counts as backlog, and the next test would wait for it.
+    with new_user.client() as client:
+        spool.deliver_all(new_user.home, client)
+        client.record(closed=True)
 
 
 def git(folder, *arguments):
@@ -74,7 +79,7 @@ def test_wait_leaves_another_users_spool_alone(new_user, shared_wellworn, projec
     new_user("wait")
 
     assert new_user.json("status")["totals"]["steps"] == 0
-    assert 1 in spool.sizes(new_user.home).values()
+    assert spool.sizes(new_user.home)[key_of(token="unknown")] == 1
     assert "token" in breaks(stranger, project)
 
 

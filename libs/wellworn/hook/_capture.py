@@ -66,10 +66,8 @@ class Capture:
     def _take(self, event: str) -> None:
         payload = self._payload
         if event == "PostToolBatch":
-            # It runs in the background, so the session may have moved on to another folder.
             self._batch(_payloads.batch(payload))
-            return
-        if event in ("UserPromptSubmit", "UserPromptExpansion") and not self._subagent:
+        elif event in ("UserPromptSubmit", "UserPromptExpansion") and not self._subagent:
             self._message(text(payload, "prompt"), text(payload, "prompt_id"), self._time())
         elif event in ("PostToolUse", "PostToolUseFailure"):
             self._memory["ran"] = True
@@ -90,7 +88,7 @@ class Capture:
         """A call that never ran has no hook of its own. It takes its place beside its siblings."""
         times = [self._seen.get(self._mark(call)) for call in calls]
         first = next(filter(None, times), None)
-        at = first - len(calls) if first else self._now
+        at = first - len(calls) if first else self._time()
         for call, known in zip(calls, times, strict=True):
             at = known or at + 1
             if not known:

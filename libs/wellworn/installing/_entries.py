@@ -15,14 +15,14 @@ SHARED_SETTINGS = ".claude/settings.json"
 SERVERS = ".mcp.json"
 SERVER = "context-graph"
 
-# Whether each runs in the background. A call's own hook does not: it may bring a hint, and its
-# time is the step's place in the session. Stop does not, since `claude -p` would kill it.
+# Whether each runs in the background. One that records does not: its time is the step's place in
+# the session, and such hooks overtake each other. Stop does not, since `claude -p` would kill it.
 EVENTS = {
     "SessionStart": False,
     "UserPromptSubmit": False,
     "PostToolUse": False,
     "PostToolUseFailure": False,
-    "PostToolBatch": True,
+    "PostToolBatch": False,
     "Stop": False,
     "SessionEnd": True,
 }

@@ -1,5 +1,6 @@
 """Sends a connected project's guidance when it changes, and brings its skills up to date."""
 
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,10 +13,11 @@ from wellworn.installing._connection import is_connected
 from wellworn.installing._skills import Synced
 from wellworn.projects import locate
 from wellworn_core.errors import Unavailable
+from wellworn_core.replies import Health
 from wellworn_core.values import derived_id
 
-# A service that is down must not keep the skills that are already deployed out of the folder.
-_STALL_SECONDS = 10
+# Mining takes a moment. A team's server may never be idle, and a service may be down.
+_SETTLING_SECONDS = 15
 
 
 def refresh(home: Home, client: Client, folder: Path) -> Synced:
@@ -23,7 +25,7 @@ def refresh(home: Home, client: Client, folder: Path) -> Synced:
     if not is_connected(folder):
         return Synced()
     _send_guidance(home, client, folder)
-    # Before too, since a team's server may never be idle.
+    # What is already deployed need not wait.
     _sync(home, client, folder)
     _settle(client)
     return _sync(home, client, folder)
@@ -57,8 +59,14 @@ def _send_guidance(home: Home, client: Client, folder: Path) -> bool:
 
 
 def _settle(client: Client) -> None:
-    with suppress(Unavailable):
-        client.wait(_STALL_SECONDS)
+    deadline = time.monotonic() + _SETTLING_SECONDS
+
+    def watch(_: Health) -> None:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+
+    with suppress(Unavailable, TimeoutError):
+        client.wait(_SETTLING_SECONDS, watch)
 
 
 def _sync(home: Home, client: Client, folder: Path) -> Synced:
