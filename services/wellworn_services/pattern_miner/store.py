@@ -112,7 +112,8 @@ def next_due(sql: sa.Connection) -> Due | None:
 
 
 def count_due(sql: sa.Connection) -> int:
-    return sql.scalar(sa.select(sa.func.count()).where(_projects.c.due_at.is_not(None))) or 0
+    """Not those whose work is still open: nobody should wait for another person's session."""
+    return sql.scalar(sa.select(sa.func.count()).where(_projects.c.due_at <= now())) or 0
 
 
 def postpone(sql: sa.Connection, due: Due) -> None:

@@ -65,6 +65,11 @@ async def test_findings_do_not_depend_on_the_order_of_snapshots(mine):
     assert forward.workflows[0].sessions == 4
 
 
+async def test_another_users_open_session_is_nothing_to_wait_for(mine):
+    assert len(await mine(recorded(*HISTORY, user="busy"), recorded(*HISTORY))) == 1
+    assert await mine(user="idle") == []
+
+
 async def test_the_same_findings_are_not_announced_again(mine):
     await mine(recorded(*HISTORY))
     assert len(await mine(recorded(*HISTORY, revision=2))) == 1
