@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 import sqlalchemy as sa
+import structlog
 
 from wellworn_core.activity import Activity
 from wellworn_core.batching import batches
@@ -23,6 +24,8 @@ from wellworn_runtime.store import Store
 from wellworn_services.invocation_recorder import store
 from wellworn_services.invocation_recorder.assembly import assemble
 from wellworn_services.invocation_recorder.entries import entries_of
+
+log = structlog.get_logger()
 
 # Long enough for a burst of steps to share one assembly, short enough to go unnoticed.
 _SETTLING = timedelta(seconds=0.5)
@@ -77,9 +80,15 @@ def _assemble(settings: Settings, stale: store.Stale, work: Work) -> None:
         return
     with tracing.span("assemble", held.trace):
         known = programs.with_additions(programs.additions(settings))
-        invocations = assemble(
-            held.session, held.prompts, held.steps, held.run, known, held.skill_runs
-        )
+        try:
+            invocations = assemble(
+                held.session, held.prompts, held.steps, held.run, known, held.skill_runs
+            )
+        except Exception:
+            # It would fail again, first in line, and hold up every user's sessions. Its steps stay
+            # stored, and it is tried again when it changes.
+            log.exception("a session could not be assembled", session=stale.key)
+            return
         changed, gone = store.replace_invocations(work.sql, stale.user, stale.key, invocations)
         for batch in batches(changed):
             work.emit(

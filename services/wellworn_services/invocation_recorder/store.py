@@ -188,13 +188,14 @@ def count_stale(sql: sa.Connection) -> int:
 def take(sql: sa.Connection, user: str, key: str) -> Contents | None:
     """Start a stale session's next revision. None if another replica just did."""
     # Counted over all the user's sessions, since an invocation can move from one to another.
-    latest = sql.scalar(
-        sa.select(sa.func.max(_sessions.c.revision)).where(_sessions.c.user == user)
-    )
+    highest = sa.select(sa.func.max(_sessions.c.revision)).where(_sessions.c.user == user)
+    latest = sql.scalar(highest) or 0
+    # In PostgreSQL, another transaction may have raised this session's since that was read.
+    own = _sessions.c.revision
     row = sql.execute(
         _sessions.update()
         .where(_is(user, key), _sessions.c.stale_since.is_not(None))
-        .values(stale_since=None, revision=(latest or 0) + 1)
+        .values(stale_since=None, revision=sa.case((own > latest, own), else_=latest) + 1)
         .returning(_sessions)
     ).first()
     if row is None:

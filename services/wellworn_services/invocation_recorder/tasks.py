@@ -9,6 +9,7 @@ from wellworn_core.activity import Prompt, Step
 from wellworn_core.skill_run import SkillRun
 
 BEGINNING = datetime.min.replace(tzinfo=UTC)
+_END = datetime.max.replace(tzinfo=UTC)
 
 # After a break this long, even "go on" is a new piece of work.
 _LONGEST_PAUSE = timedelta(minutes=30)
@@ -39,7 +40,7 @@ class Task:
         if last is None or last.at is None:
             return self.started_at
         spent = last.duration_ms if isinstance(last, Step) else None
-        return last.at + timedelta(milliseconds=spent or 0)
+        return last.at + min(timedelta(milliseconds=spent or 0), _END - last.at)
 
 
 def tasks_of(prompts: Iterable[Prompt], steps: Iterable[Step]) -> list[Task]:

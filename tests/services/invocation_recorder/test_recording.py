@@ -1,6 +1,8 @@
+from datetime import UTC, datetime
 from uuid import UUID
 
 import pytest
+from structlog.testing import capture_logs
 
 from tests.builders import START, bash, say, session, timeline
 from tests.bus import eventually
@@ -16,7 +18,7 @@ from wellworn_core.events import (
 from wellworn_core.queries import CountRecords, ListInvocations
 from wellworn_core.replies import Totals
 from wellworn_core.skill_run import Report, SkillRun
-from wellworn_services.invocation_recorder import app
+from wellworn_services.invocation_recorder import app, assembly, handlers
 
 PROMPTS, STEPS = timeline(
     say("Fix the cart total", id="p1"),
@@ -131,3 +133,24 @@ async def test_a_skill_run_joins_the_session_of_its_loading_call_when_that_arriv
     events = await bus.stored(INVOCATIONS, InvocationsRecorded)
     about_it = [e for e in events if alone.id in (*e.withdrawn, *(i.id for i in e.invocations))]
     assert joined in max(about_it, key=lambda event: event.revision).invocations
+
+
+async def test_a_step_that_would_end_after_the_last_date_is_recorded(record):
+    end = datetime.max.replace(tzinfo=UTC)
+    step = bash("make", at=end, duration_ms=5000)
+    [invocation] = await record(Activity(session=session(), steps=(step,)))
+    assert (invocation.steps, invocation.completed_at) == ((step,), end)
+
+
+async def test_a_session_that_cannot_be_assembled_holds_up_no_other(record, bus, monkeypatch):
+    def picky(session, *contents):
+        if session.id == "bad":
+            raise RecursionError
+        return assembly.assemble(session, *contents)
+
+    monkeypatch.setattr(handlers, "assemble", picky)
+    with capture_logs() as logs:
+        recorded = await record(Activity(session=session("bad"), steps=(bash("make"),)), WHOLE)
+    assert session("bad").key in [entry.get("session") for entry in logs]
+    assert [each.session.id for each in recorded] == ["s1", "s1"]
+    assert (await bus.ask(CountRecords(user="u"))).steps == 3
