@@ -26,6 +26,8 @@ class ProjectLessons(Value):
     sessions: int
     pitfalls: tuple[Pitfall, ...] = ()
     corrections: tuple[Correction, ...] = ()
+    mining_failed: bool = False
+    """The latest try failed, so the findings are those of an earlier one, if any."""
 
 
 class Lessons(Value):

@@ -20,7 +20,7 @@ from wellworn.projects import locate
 from wellworn.readers import find_files, usual_folders
 from wellworn.settling import settle
 from wellworn_core.commands import Programs
-from wellworn_core.errors import BadInput
+from wellworn_core.errors import BadInput, WellwornError
 from wellworn_core.replies import Health
 
 _SAMPLE = Path(__file__).parents[1] / "data" / "sample-history.jsonl"
@@ -58,7 +58,7 @@ def learn(
         raise BadInput("Give either --sample or paths, not both.")
     if project is not None and not (0 < len(project.strip()) <= _LONGEST_NAME):
         raise BadInput(f"--project needs a name of 1 to {_LONGEST_NAME} characters.")
-    sources = [_SAMPLE] if sample else [path.expanduser() for path in paths or usual_folders()]
+    sources = [_SAMPLE] if sample else paths or usual_folders()
     files = find_files(sources)
     with _scratch_home() if sample else nullcontext():
         _check_programs_file(Home.locate())
@@ -67,6 +67,11 @@ def learn(
         emit(report.as_json(findings))
     else:
         report.show(findings, sources, sample=sample)
+    if failed := [each.project.name for each in findings.projects if each.mining_failed]:
+        raise WellwornError(
+            f"The history of {', '.join(failed)} is stored, but mining it failed. The "
+            "pattern-miner's log has the cause. `wellworn learn` tries again."
+        )
     if findings.intake.skipped and not findings.intake.sessions:
         first = findings.intake.skipped[0]
         raise BadInput(f"Nothing could be read. {report.where(first)}: {first.reason}")

@@ -45,7 +45,10 @@ def as_json(findings: Findings) -> dict[str, object]:
         "sessions": len(findings.intake.sessions),
         "steps": len(findings.intake.steps),
         "skipped": findings.intake.skipped,
-        "projects": [{"name": p.project.name, "sessions": p.sessions} for p in projects],
+        "projects": [
+            {"name": p.project.name, "sessions": p.sessions, "mining_failed": p.mining_failed}
+            for p in projects
+        ],
         "skills": [skills.row(skill) for skill in findings.skills],
         "pitfalls": [lessons.row(p.project, each) for p in projects for each in p.pitfalls],
         "corrections": [lessons.row(p.project, each) for p in projects for each in p.corrections],
@@ -70,7 +73,7 @@ def show(findings: Findings, sources: Sequence[Path], *, sample: bool) -> None:
     for each in findings.projects:
         if each.pitfalls or each.corrections or findings.skills_of(each):
             _show_project(each, findings.skills_of(each))
-        else:
+        elif not each.mining_failed:
             quiet.append(each)
     if quiet:
         _explain_silence(quiet)
@@ -147,6 +150,7 @@ def _show_next(findings: Findings, sample: bool) -> None:
     elif deployed:
         line(f"`wellworn skills show {deployed[0].name}` prints a skill and its tests.", indent=2)
         line("`wellworn skills export DIR` writes the skills as files.", indent=2)
+        line("`wellworn install`, in a project, gives them to Claude Code.", indent=2)
     elif findings.intake.sessions:
         line("Run `wellworn learn` again after more sessions. It adds only what is new.", indent=2)
     else:

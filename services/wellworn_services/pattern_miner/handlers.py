@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 import sqlalchemy as sa
+import structlog
 
 from wellworn_core.events import FindingsChanged, InvocationsClosed, InvocationsRecorded
 from wellworn_core.queries import ListLessons
@@ -16,6 +17,8 @@ from wellworn_services.pattern_miner import store
 from wellworn_services.pattern_miner.corrections import find_corrections
 from wellworn_services.pattern_miner.pitfalls import find_pitfalls
 from wellworn_services.pattern_miner.workflows import find_workflows
+
+log = structlog.get_logger()
 
 _RELEASE = version("wellworn")
 
@@ -43,15 +46,16 @@ def mine_due(settings: Settings, findings: Store) -> float | None:
         with tracing.span("mine", due.trace):
             _mine(programs.additions(settings), due, findings)
     except Exception:
-        # Or a project that cannot be mined would stay first in line, and hold up all the others.
+        # Left due, it would be a backlog that never ends, and nobody's `wait` would return.
+        log.exception("a project could not be mined", project=due.project.key)
         with findings.write() as work:
-            store.postpone(work.sql, due)
-        raise
+            store.give_up(work.sql, due)
     return 0
 
 
 def lessons(query: ListLessons, sql: sa.Connection) -> Lessons:
-    return Lessons(projects=tuple(p for p in store.lessons(sql, query.user) if p.sessions))
+    projects = store.lessons(sql, query.user)
+    return Lessons(projects=tuple(p for p in projects if p.sessions or p.mining_failed))
 
 
 def _mine(additions: str, due: store.Due, findings: Store) -> None:

@@ -116,8 +116,14 @@ def count_due(sql: sa.Connection) -> int:
     return sql.scalar(sa.select(sa.func.count()).where(_projects.c.due_at <= now())) or 0
 
 
-def postpone(sql: sa.Connection, due: Due) -> None:
-    sql.execute(_projects.update().where(_is(due)).values(due_at=now() + _QUIET))
+def give_up(sql: sa.Connection, due: Due) -> None:
+    """Keep the earlier findings, marked. With no method, the next closing event tries again."""
+    row = sql.execute(sa.select(_projects).where(_is(due))).first()
+    earlier = ProjectLessons(project=due.project, sessions=0)
+    if row and row.lessons:
+        earlier = ProjectLessons.model_validate_json(row.lessons)
+    marked = earlier.model_copy(update={"mining_failed": True})
+    save_findings(sql, due, "", row.digest or "" if row else "", marked)
 
 
 def invocations(sql: sa.Connection, due: Due) -> list[Invocation]:

@@ -1,4 +1,5 @@
 import pytest
+from structlog.testing import capture_logs
 
 from tests.builders import SHOP
 from tests.bus import eventually
@@ -9,7 +10,7 @@ from wellworn_core.events import FindingsChanged, InvocationsClosed, Invocations
 from wellworn_core.queries import ListLessons
 from wellworn_runtime.health import survey
 from wellworn_runtime.settings import Settings
-from wellworn_services.pattern_miner import app
+from wellworn_services.pattern_miner import app, handlers
 
 HISTORY = [migration(day) for day in range(4)]
 
@@ -88,3 +89,23 @@ async def test_an_edit_of_the_programs_file_mines_again(mine, tmp_path):
     await mine(recorded(*HISTORY))
     (tmp_path / "programs.toml").write_text("# edited\n")
     assert len(await mine()) == 2
+
+
+async def test_a_project_that_cannot_be_mined_is_marked_and_tried_at_the_next_closing(
+    mine, bus, monkeypatch
+):
+    async def state():
+        [lessons] = (await bus.ask(ListLessons(user="u"))).projects
+        return lessons.mining_failed, lessons.sessions
+
+    with monkeypatch.context() as patch, capture_logs() as logs:
+        patch.setattr(handlers, "find_workflows", lambda *_: 1 / 0)
+        assert await mine(recorded(*HISTORY)) == []
+        assert await state() == (True, 0)
+    assert "a project could not be mined" in [entry["event"] for entry in logs]
+    assert len(await mine()) == 1
+    assert await state() == (False, 4)
+    monkeypatch.setattr(handlers, "find_workflows", lambda *_: 1 / 0)
+    with capture_logs():
+        await mine(recorded(migration(5), revision=2))
+    assert await state() == (True, 4)
