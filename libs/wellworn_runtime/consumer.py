@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import structlog
@@ -33,6 +33,8 @@ class Consumer:
     bus: Bus
     stream: Stream
     handlers: Mapping[type[Event], Deliver]
+    _looks: dict[int, int] = field(default_factory=dict)
+    """How often each barrier, by its sequence number, was put back to wait. Those are no tries."""
 
     def subscribe(self) -> None:
         @self.bus.broker.subscriber(
@@ -54,12 +56,15 @@ class Consumer:
         elif kind not in self.handlers:
             await message.ack()
         elif kind.barrier and not await self._earlier_are_done(message):
-            await message.nak(delay=_BARRIER_SECONDS * message.metadata.num_delivered)
+            looks = self._looks[message.metadata.sequence.stream] = message.metadata.num_delivered
+            await message.nak(delay=_BARRIER_SECONDS * looks)
         else:
             await self._handle(kind, message)
 
     async def _handle(self, kind: type[Event], message: Msg) -> None:
         heartbeat = asyncio.create_task(self._keep(message))
+        sequence = message.metadata.sequence.stream
+        looks = self._looks.pop(sequence, 0)
         try:
             event = _decoded(kind, message.data)
             with tracing.span(kind.subject, event.trace):
@@ -67,11 +72,13 @@ class Consumer:
         except BadInput as error:
             await self._bury(message, str(error))
         except Exception as error:
-            attempt, settings = message.metadata.num_delivered, self.bus.settings
+            attempt, settings = message.metadata.num_delivered - looks, self.bus.settings
             log.exception("handler failed", subject=kind.subject, attempt=attempt)
             if attempt >= settings.attempts:
                 await self._bury(message, type(error).__name__)
             else:
+                if looks:
+                    self._looks[sequence] = looks
                 await message.nak(delay=settings.retry_seconds * 2 ** (attempt - 1))
         else:
             await message.ack()

@@ -162,6 +162,24 @@ async def test_a_barrier_waits_for_an_earlier_event_that_is_being_retried(servic
     assert order == ["first", "first", "first", "barrier"]
 
 
+async def test_a_barrier_that_had_to_wait_still_gets_all_its_tries(service, settings, start, bus):
+    tries = []
+
+    def fails_twice(event, _):
+        tries.append(event.id)
+        if tries.count(event.id) < 3:
+            raise ConnectionError
+
+    recorder = service(Settings(**dict(settings) | {"retry_seconds": 0.3}))
+    recorder.on(ActivityObserved, fails_twice)
+    recorder.on(ActivityClosed, fails_twice)
+    for event in (observed(id="first"), ActivityClosed(user="u", id="barrier")):
+        await bus.publish(event)
+    await start(recorder)
+    await bus.drained(ACTIVITY, RECORDER)
+    assert (tries.count("barrier"), await bus.stored(DEAD_LETTERS)) == (3, [])
+
+
 async def test_what_a_dead_process_left_in_the_outbox_is_published_by_the_next(service, start, bus):
     first = service()
     async with first.running():
