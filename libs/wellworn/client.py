@@ -20,7 +20,7 @@ from wellworn_core.api import (
     Status,
     TokenRequest,
 )
-from wellworn_core.errors import Unavailable, WellwornError, error_for
+from wellworn_core.errors import NotFound, Unavailable, WellwornError, error_for
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
@@ -71,7 +71,7 @@ class Client:
         return self.call("GET", "/v1/skills", Skills).skills
 
     def skill(self, name: str) -> Skill:
-        return self.call("GET", f"/v1/skills/{quote(name, safe='')}", Skill)
+        return self.call("GET", f"/v1/skills/{_segment(name)}", Skill)
 
     def add_skill(self, skill: AddedSkill) -> Skill:
         return self.call("POST", "/v1/skills", Skill, skill)
@@ -80,10 +80,10 @@ class Client:
         return self.call("POST", "/v1/manifest", Manifest, project)
 
     def served(self, name: str, surface: Surface = "terminal") -> ServedSkill:
-        return self.call("GET", f"/v1/served/{quote(name, safe='')}?surface={surface}", ServedSkill)
+        return self.call("GET", f"/v1/served/{_segment(name)}?surface={surface}", ServedSkill)
 
     def resource(self, name: str, path: str) -> Resource:
-        address = f"/v1/served/{quote(name, safe='')}/resource?path={quote(path, safe='')}"
+        address = f"/v1/served/{_segment(name)}/resource?path={quote(path, safe='')}"
         return self.call("GET", address, Resource)
 
     def advise(self, occasion: Occasion) -> Advice:
@@ -106,14 +106,20 @@ class Client:
         """Return when all accepted work is done. Give up after `stall` seconds of no progress."""
         self.record(closed=True)
         previous, moved_at = None, time.monotonic()
+        # A service that crashes on its work, again and again, changes and gets nowhere.
+        reached: set[tuple[int, int]] = set()
         while True:
             health = self.call("GET", "/v1/health", Health)
+            busy = bool(health.backlog or health.down)
             if health != previous:
-                previous, moved_at = health, time.monotonic()
+                previous = health
                 watch(health)
-            elif not health.backlog and not health.down:
+            elif not busy:
                 return health
-            elif time.monotonic() - moved_at > stall:
+            if (point := (health.sequence, health.backlog)) not in reached:
+                reached.add(point)
+                moved_at = time.monotonic()
+            elif busy and time.monotonic() - moved_at > stall:
                 stuck = [s.name for s in health.services if s.backlog or not s.healthy]
                 raise Unavailable(
                     f"{', '.join(stuck)} made no progress for {stall:g} seconds. Nothing is lost: "
@@ -143,6 +149,13 @@ class Client:
             )
         except httpx.TransportError as error:
             raise Unavailable(f"{self.server.url} is not answering: {error}.") from error
+
+
+def _segment(name: str) -> str:
+    """A skill's name as one part of an address."""
+    if not name.strip(".") or "/" in name or not name.isprintable():
+        raise NotFound(f"There is no skill named {name!r}. `wellworn skills list` shows them all.")
+    return quote(name, safe="")
 
 
 def headers(server: Server) -> dict[str, str]:

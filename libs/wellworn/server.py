@@ -41,11 +41,20 @@ def _remote() -> Server | None:
     url = os.environ.get("WELLWORN_URL", "").strip().rstrip("/")
     if not url:
         return None
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise BadInput(f"WELLWORN_URL must start with http:// or https://, and it is {url!r}.")
+    if not _is_address(url):
+        raise BadInput(f"WELLWORN_URL must be http:// or https:// and a host, and it is {url!r}.")
     if not (token := _token()):
         raise BadInput("WELLWORN_URL is set, so WELLWORN_TOKEN is needed too.")
     return Server(url, token)
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        host, port = (parts.hostname or "").encode("idna"), parts.port
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(host) and port != 0 and url.isprintable()
 
 
 def _token() -> str:

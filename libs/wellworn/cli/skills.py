@@ -1,5 +1,6 @@
 """`skills` and its subcommands."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -74,8 +75,9 @@ def export(
 ) -> None:
     """Write deployed, learned skills as DIR/<name>/SKILL.md. A file that you edited is kept."""
     skills = [s for s in _skills(project) if (s.origin, s.status) == ("learned", "deployed")]
+    place = Path(os.path.expanduser(folder))  # noqa: PTH111 (pathlib raises for an unknown `~name`)
     with Client() as client:
-        result = export_skills([client.skill(s.name) for s in skills], folder.expanduser())
+        result = export_skills([client.skill(s.name) for s in skills], place)
     if as_json:
         emit({"written": result.written, "kept": result.kept})
         return

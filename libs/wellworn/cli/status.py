@@ -52,6 +52,8 @@ def wait(
         health = settle(client, timeout)
     if as_json:
         emit({"backlog": health.backlog, "dead_letters": health.dead_letters})
+    elif health.dead_letters:
+        line(f"Done, but {counted(health.dead_letters, 'event')} could not be handled.")
 
 
 def _report(home: Home, server: Server) -> _Report:
