@@ -62,8 +62,9 @@ def send_guidance(client: Client, intake: Intake) -> None:
 def _read(
     files: Iterable[Path], project: str | None, intake: Intake, done: Callable[[Path], None]
 ) -> Iterator[Activity]:
+    runs: dict[str, tuple[Path, int]] = {}
     for path in files:
-        for item in read(path, project):
+        for item in _without_namesakes(read(path, project), path, runs):
             if isinstance(item, Activity):
                 intake.note(item)
                 yield item
@@ -72,3 +73,29 @@ def _read(
             else:
                 intake.skipped.append(item)
         done(path)
+
+
+def _without_namesakes(
+    items: Iterable[Activity | Checkout | Skipped], path: Path, runs: dict[str, tuple[Path, int]]
+) -> Iterator[Activity | Checkout | Skipped]:
+    """Two files may each number their runs from 1. Stored, the two would be mixed into one."""
+    clashing: set[str] = set()
+    for item in items:
+        if not isinstance(item, Activity) or item.session.agent != "run-record":
+            yield item
+            continue
+        key = item.session.key
+        if item.prompts:
+            request = hash(item.prompts[0].text)
+            first, known = runs.setdefault(key, (path, request))
+            if first != path and known != request:
+                clashing.add(key)
+                reason = f'{first} also has a run called "{item.session.id}"; give each its own id'
+                yield Skipped(path=_text(path), line=None, reason=_text(reason))
+        if key not in clashing:
+            yield item
+
+
+def _text(value: object) -> str:
+    """A file's name need not be valid Unicode."""
+    return str(value).encode(errors="replace").decode()

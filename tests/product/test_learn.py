@@ -212,3 +212,20 @@ def test_the_sample_shows_each_kind_of_finding_and_leaves_nothing_behind(wellwor
     assert not wellworn.home.path.exists()
     assert wellworn.json("status", status=1)["processes"] == []
     assert stack.running(wellworn.home) is None
+
+
+def test_runs_of_two_files_that_share_an_id_are_named_and_never_mixed(new_user, tmp_path):
+    (tmp_path / "runs").mkdir()
+    for name, request, count in (("a", "Build it", 1), ("b", "Pack it", 3), ("c", "Build it", 1)):
+        steps = [{"tool": "Bash", "input": {"command": request}}] * count
+        record = {"run": "1", "request": request, "steps": steps}
+        (tmp_path / "runs" / f"{name}.jsonl").write_text(json.dumps(record))
+    result = new_user.json("learn", tmp_path / "runs")
+    [skipped] = result["skipped"]
+    assert skipped["path"].endswith("b.jsonl")
+    assert 'a.jsonl also has a run called "1"' in skipped["reason"]
+    assert result["steps"] == new_user.json("status")["totals"]["steps"] == 1
+
+
+def test_a_path_under_an_unknown_home_is_named(wellworn):
+    assert "does not exist" in wellworn("learn", "~no-such-user/history", status=2).stderr

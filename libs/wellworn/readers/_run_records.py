@@ -24,7 +24,7 @@ class RunRecordReader:
 
     def __init__(self, recording: Recording, opening: Sequence[Fields]) -> None:
         self._recording = recording
-        self._requests: dict[int, int] = {}
+        self._contents: dict[int, int] = {}
 
     @staticmethod
     def claims(record: Fields) -> bool:
@@ -52,8 +52,8 @@ class RunRecordReader:
 
     def _clash(self, record: Fields) -> str | None:
         project = "" if self._recording.project else record.name("project").casefold()
-        request = hash(text_of(record.get("request")))
-        if self._requests.setdefault(hash((project, record.name("run"))), request) == request:
+        content = hash((text_of(record.get("request")), repr(_steps(record))))
+        if self._contents.setdefault(hash((project, record.name("run"))), content) == content:
             return None
         return f"an earlier run is also called {quoted(record.name('run'))}; give each its own id"
 

@@ -17,9 +17,13 @@ def parse_time(value: object) -> datetime:
         raise ValueError(_UNREADABLE)
     try:
         moment = _from_text(value.strip()) if isinstance(value, str) else _from_epoch(value)
-        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
     except (ArithmeticError, parser.ParserError) as error:
         raise ValueError(_UNREADABLE) from error
+    if not _FIRST_EPOCH <= moment.timestamp() < _LAST_EPOCH:
+        # Programs write the year 1, 1970 or 9999 for a time that was never set.
+        raise ValueError("is too far from today to be real")
+    return moment
 
 
 def _from_epoch(number: float) -> datetime:

@@ -78,6 +78,8 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, agent, form):
         ("03/04/2026 10:00", "ambiguous"),
         ("2026-03-21 10:00 CST", "time zone"),
         ("10:00", "not a date"),
+        ("0001-01-01T00:00:00Z", "too far from today"),
+        ("9999-12-31T23:59:59Z", "too far from today"),
     ],
 )
 def test_a_doubtful_time_is_reported_once_and_the_steps_are_kept(tmp_path, agent, time, cause):

@@ -23,6 +23,7 @@ def test_an_accent_is_the_same_however_it_is_composed(tmp_path):
         ({"request": None}, 'no "request"', []),
         ({"steps": "none"}, '"steps" is "none"', []),
         ({"run": "r1", "request": "Another"}, 'also called "r1"', []),
+        ({"run": "r1", "steps": [{"tool": "Read"}]}, 'also called "r1"', []),
         ({"outcome": "great"}, '"outcome" is "great", not one of success', ["failed"]),
         ({"steps": [{"input": {}}, {"tool": "Read"}]}, 'step 1 has no "tool"', ["ok"]),
         ({"steps": [{"tool": "Bash", "ok": "maybe"}]}, '"ok" of step 1 is "maybe"', ["unanswered"]),
