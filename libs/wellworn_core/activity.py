@@ -71,6 +71,8 @@ class Prompt(Value):
     kind: Literal["typed", "command", "plan", "interrupt"] = "typed"
     """A slash `command` and an accepted `plan` always start a task. An `interrupt` has no text."""
     text: str = ""
+    live: bool = False
+    """A hook saw it. Its transcript may bring it again, under another id and with another time."""
 
     def key(self, session_key: str) -> str:
         return derived_id("prompt", *((self.id,) if self.id else (session_key, self.position)))

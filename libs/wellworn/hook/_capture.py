@@ -133,7 +133,7 @@ class Capture:
             first = self._is_new(given_id and digest(given_id), at)
             own_id = unique(given_id) and (given_id if first else mark)
             self.prompts.append(
-                {"id": own_id, **self._next(at), "kind": said[0], "text": self.prompt}
+                {"id": own_id, **self._next(at), "kind": said[0], "text": self.prompt, "live": True}
             )
             self._memory["prompted"] = max(at, self._memory.get("prompted", 0))
 

@@ -6,8 +6,10 @@ from pathlib import Path
 from typing import ClassVar
 
 from wellworn.readers._fields import Fields, text_of
+from wellworn.readers._names import if_unique
 from wellworn.readers._recording import Conversation, Recording, Status
 from wellworn.readers._records import Record, records
+from wellworn_core.trimming import person_prompt
 
 _TURNS = frozenset({"user", "assistant", "tooluse", "toolresult", "attachment"})
 _BOOKKEEPING = ("leafUuid", "isSnapshotUpdate", "parentUuid")
@@ -25,6 +27,7 @@ class ClaudeCodeReader:
         self._parent = _parent_of(recording.path)
         self._start = _starting_folder(self._parent) if self._parent else ""
         self._session = next(filter(None, (it.name("sessionId") for it in opening)), "")
+        self._openers: dict[str, str] = {}
 
     @staticmethod
     def claims(record: Fields) -> bool:
@@ -83,7 +86,15 @@ class ClaudeCodeReader:
         if kind == "attachment":
             _queued(conversation, turn.child("attachment"), uuid)
         elif kind == "user" and content and _is_from_person(turn):
-            conversation.message(text_of(content), uuid)
+            text = text_of(content)
+            conversation.message(text, self._prompt_id(turn, text))
+
+    def _prompt_id(self, turn: Fields, text: str) -> str:
+        """The id that a hook gives it. All of a turn's records have it, so the first takes it."""
+        shared, own = turn.name("promptId"), turn.name("uuid")
+        if not (if_unique(shared) and person_prompt(text)):
+            return own
+        return shared if self._openers.setdefault(shared, own or text) == (own or text) else own
 
 
 def _listed(content: object) -> list[object]:

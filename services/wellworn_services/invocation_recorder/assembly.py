@@ -10,6 +10,7 @@ from wellworn_core.invocation import FollowUp, Invocation
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import derived_id
 from wellworn_services.invocation_recorder.appraisal import appraised
+from wellworn_services.invocation_recorder.copies import without_copies
 from wellworn_services.invocation_recorder.skill_runs import with_skill_runs
 from wellworn_services.invocation_recorder.tasks import Task, tasks_of
 
@@ -23,7 +24,8 @@ def assemble(
     skill_runs: Sequence[SkillRun] = (),
 ) -> tuple[Invocation, ...]:
     """The result is the same whatever order the input is given in."""
-    tasks = with_skill_runs(tasks_of(prompts, steps), skill_runs)
+    steps = list(steps)
+    tasks = with_skill_runs(tasks_of(without_copies(list(prompts), steps), steps), skill_runs)
     parts = (part for task in tasks for part in _parts(task))
     known = programs or Programs.builtin()
     return tuple(

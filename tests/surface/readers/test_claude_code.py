@@ -122,3 +122,10 @@ def test_a_long_session_comes_in_parts_and_is_not_held_in_memory(tmp_path):
     assert max(size for size, _ in parts) <= 400_000
     assert sum(steps for _, steps in parts) == 1500
     assert peak < path.stat().st_size / 4
+
+
+def test_a_turns_first_prompt_has_the_id_that_its_hook_had(tmp_path):
+    texts = ("<local-command-stdout>x</local-command-stdout>", "Fix the cart", "And test it")
+    said = [turn("user", text, uuid=unique(text), promptId=unique("turn")) for text in texts]
+    [part] = Reading(save(tmp_path / "a", [*said, use("t1", "make"), said[1]])).parts
+    assert [prompt.id for prompt in part.prompts] == [unique("turn"), unique("And test it")]
