@@ -19,7 +19,9 @@ import httpx
 from wellworn import projects
 from wellworn.client import headers, parsed
 from wellworn.home import Home
-from wellworn.server import Server, started_server
+from wellworn.hook import spool
+from wellworn.hook.destination import Destination
+from wellworn.server import Server, running_server, started_server
 from wellworn_core.api import Accepted
 from wellworn_core.errors import Unavailable, WellwornError
 from wellworn_core.working_memory import PROJECT_META, SESSION_META
@@ -34,7 +36,9 @@ _PATIENCE_SECONDS = 20
 _RETRY_SECONDS = 0.25
 # A tool may work for minutes. A client that tires of waiting cancels on its own side.
 _TIMEOUT = httpx.Timeout(900, connect=5)
-_PARENT_CHECK_SECONDS = 1
+_PARENT_CHECK_SECONDS = _SPOOL_CHECK_SECONDS = 1
+# A stack that cannot start is not tried again for each step.
+_FAILED_START_SECONDS = 60
 
 
 class Bridge:
@@ -53,6 +57,7 @@ class Bridge:
     def serve(self) -> None:
         """Until the input ends and its requests are answered, or the client dies."""
         threading.Thread(target=_exit_with, args=(os.getppid(),), daemon=True).start()
+        threading.Thread(target=_wake_for_hooks, args=(self._home,), daemon=True).start()
         with ThreadPoolExecutor(_CALLS_AT_ONCE) as calls:
             try:
                 for line in sys.stdin.buffer:
@@ -150,6 +155,24 @@ def _exit_with(parent: int) -> None:
     while os.getppid() == parent:
         time.sleep(_PARENT_CHECK_SECONDS)
     os._exit(0)
+
+
+def _wake_for_hooks(home: Home) -> None:
+    """Hooks start nothing, so a session that goes on after an idle stop would get no hints.
+
+    Only new work counts: what waited before does not undo a `wellworn down`.
+    """
+    uploads = spool.Spool(str(home.path), Destination(str(home.path)).key)
+    seen = uploads.written_at()
+    while True:
+        time.sleep(_SPOOL_CHECK_SECONDS)
+        before, seen = seen, uploads.written_at()
+        try:
+            if seen not in (None, before) and not running_server(home):
+                started_server(home)
+                spool.deliver(str(home.path), Destination(str(home.path)), wait=True)
+        except (WellwornError, OSError):
+            time.sleep(_FAILED_START_SECONDS)
 
 
 def _json_rpc(response: httpx.Response) -> _Message:

@@ -9,9 +9,11 @@ from contextlib import suppress
 import psutil
 import pytest
 
+from tests.hooks import Payloads, pipe
 from tests.mcp_clients import connected, recorded
 from tests.servers import wait_until
 from wellworn import stack
+from wellworn.hook import spool
 
 HELLO = {
     "jsonrpc": "2.0",
@@ -58,6 +60,18 @@ async def test_the_bridge_starts_the_stack_and_outlasts_its_restart(shared_wellw
         await asyncio.to_thread(shared_wellworn, "down")
         [listed] = (await agent("list_active_skills"))["activeSkills"]
     assert listed["skillSessionId"] == run["skillSessionId"]
+
+
+def test_the_bridge_starts_a_stopped_stack_when_the_session_goes_on(shared_wellworn):
+    with shared_wellworn.spawn("mcp") as bridge:
+        print(json.dumps(HELLO), file=bridge.stdin, flush=True)
+        assert "context-graph" in bridge.stdout.readline()
+        shared_wellworn("down")
+
+        pipe(shared_wellworn, Payloads(shared_wellworn.folder).bash("make resumed"))
+
+        wait_until(lambda: not spool.sizes(shared_wellworn.home), 90)
+    assert ("make resumed",) in [it.commands_executed for it in recorded(shared_wellworn).values()]
 
 
 @pytest.mark.parametrize("victim", ["redis", "session-state"])

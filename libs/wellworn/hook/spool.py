@@ -114,6 +114,13 @@ class Spool:
     def size(self) -> int:
         return sum(map(self._count, self.segments()))
 
+    def written_at(self) -> int | None:
+        """When a hook last added what has not been sent, in nanoseconds."""
+        try:
+            return os.stat(self._path(_OPEN)).st_mtime_ns
+        except OSError:
+            return None
+
     def drain(self, send: _Send, *, wait: bool = True) -> None:
         """Send what is here now. What `send` raises passes through, and the rest stays."""
         with Lock(self._path("send.lock"), wait=wait):
