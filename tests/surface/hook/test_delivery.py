@@ -94,6 +94,14 @@ def test_a_note_is_told_once_in_a_session_and_cannot_leave_its_tag(wellworn, ser
     assert pipe(client, Payloads("/work/shop").prompt("Run the tests")) == told
 
 
+def test_notes_are_told_again_after_a_compaction_and_not_after_a_resume(wellworn, server):
+    client = server.client(wellworn)
+    server.notes = [NOTE]
+    assert NOTE["text"] in pipe(client, SESSION.event("SessionStart", source="startup"))
+    assert pipe(client, SESSION.event("SessionStart", source="resume")) == ""
+    assert NOTE["text"] in pipe(client, SESSION.event("SessionStart", source="compact"))
+
+
 def test_an_opening_that_the_server_missed_comes_with_the_next_hook(wellworn, server):
     client = server.client(wellworn)
     server.answering.clear()
