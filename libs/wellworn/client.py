@@ -82,8 +82,9 @@ class Client:
     def served(self, name: str, surface: Surface = "terminal") -> ServedSkill:
         return self.call("GET", f"/v1/served/{_segment(name)}?surface={surface}", ServedSkill)
 
-    def resource(self, name: str, path: str) -> Resource:
-        address = f"/v1/served/{_segment(name)}/resource?path={quote(path, safe='')}"
+    def resource(self, name: str, path: str, version: str = "latest") -> Resource:
+        query = f"path={quote(path, safe='')}&version={quote(version, safe='')}"
+        address = f"/v1/served/{_segment(name)}/resource?{query}"
         return self.call("GET", address, Resource)
 
     def advise(self, occasion: Occasion) -> Advice:

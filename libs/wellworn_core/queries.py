@@ -60,6 +60,7 @@ class ReadResource(Query[Resource]):
 
     name: str
     path: str
+    version: str | None = None
 
 
 class GetManifest(Query[Manifest]):

@@ -2,13 +2,18 @@ import subprocess
 from uuid import uuid4
 
 import httpx
+import nats
 import pytest
 
 from tests.builders import bash, say, session
 from tests.mcp_clients import connected, recorded
+from wellworn import Wellworn
 from wellworn.client import Client
 from wellworn.server import running_server
+from wellworn.stack import running
 from wellworn_core.activity import Activity, Step
+from wellworn_core.catalogue import SKILLS
+from wellworn_core.events import SkillChanged
 from wellworn_core.values import now
 
 both_transports = pytest.mark.parametrize("transport", ["stdio", "http"])
@@ -243,3 +248,40 @@ async def test_a_secret_in_any_argument_reaches_no_file_of_the_stack(stack):
         stored = b"".join(path.read_bytes() for path in files)
         assert b"marker-of-this-test" in stored
         assert KEY.encode() not in stored
+
+
+async def deploy_next_version(stack, resources):
+    """Of the skill that changed last."""
+    async with await nats.connect(running(stack.home).nats_url) as bus:
+        last = await bus.jetstream().get_last_msg(SKILLS.name, f"{SkillChanged.subject}.*")
+        event = SkillChanged.model_validate_json(last.data)
+        skill = event.skill.model_copy(update={"version": "1.1.0", "resources": resources})
+        newer = SkillChanged(user=event.user, revision=event.revision + 1, skill=skill)
+        await bus.jetstream().publish(last.subject, newer.model_dump_json().encode())
+    recorded(stack)
+
+
+async def test_a_resource_comes_from_the_version_that_was_loaded(stack, tmp_path):
+    (tmp_path / "SKILL.md").write_text("---\nname: tag-it\ndescription: Tags.\n---\nSee how.md.\n")
+    (tmp_path / "how.md").write_text("old")
+    stack("skills", "add", tmp_path)
+    recorded(stack)
+    server, asked = running_server(stack.home), {"skillId": "tag-it", "path": "how.md"}
+    with Wellworn(server.url, server.token) as sdk, sdk.skill("tag-it") as run:
+        async with connected(stack, "stdio") as agent:
+            loaded = await agent("load_skill", skillId="tag-it")
+
+            await deploy_next_version(stack, {"how.md": "new"})
+
+            assert run.resource("how.md") == "old"
+            assert (await agent("read_skill_resource", **asked))["text"] == "old"
+            await agent("unload_skill", **of(loaded))
+            assert (await agent("read_skill_resource", **asked))["text"] == "new"
+
+
+async def test_a_conversation_lists_only_its_own_skills(stack):
+    async with connected(stack, "http") as agent:
+        mine = await agent("load_skill", skillId="executive", conversationId="mine")
+        await agent("load_skill", skillId="executive", conversationId="other")
+        [listed] = (await agent("list_active_skills", conversationId="mine"))["activeSkills"]
+    assert of(listed) == of(mine)

@@ -153,7 +153,7 @@ class SkillSession(Served, Work):
 
     def resource(self, path: str) -> str:
         """The text of one of `skill.resources`."""
-        return self._link.client.resource(self.skill.name, path).text
+        return self._link.client.resource(self.skill.name, path, self.skill.version).text
 
     def delegate(self, skill: str, task: str = "", *, version: str | None = None) -> "SkillSession":
         """Load a skill to work for this one, which is `delegating` until it ends."""

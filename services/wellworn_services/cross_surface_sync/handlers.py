@@ -52,7 +52,7 @@ def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
 
 def read_resource(query: ReadResource, sql: sa.Connection) -> Resource:
     # A lookup among the files that came with the skill: no path can lead anywhere else.
-    skill = _find(sql, query.user, query.name, None)
+    skill = _find(sql, query.user, query.name, query.version)
     path = query.path.removeprefix("./")
     if path not in skill.resources:
         known = _nearest(path, sorted(skill.resources)) or "none"

@@ -117,9 +117,11 @@ async def served(
 
 
 @router.get("/v1/served/{name}/resource")
-async def resource(name: str, path: str, bus: TheBus, user: Caller) -> Resource:
+async def resource(
+    name: str, path: str, bus: TheBus, user: Caller, version: str | None = None
+) -> Resource:
     """One of the files that came with a skill."""
-    return await bus.ask(queries.ReadResource(user=user.key, name=name, path=path))
+    return await bus.ask(queries.ReadResource(user=user.key, name=name, path=path, version=version))
 
 
 @router.post("/v1/advice")

@@ -83,12 +83,16 @@ class UnloadArguments(_OfSkillSession):
     summary: str | None = Field(default=None, description="What was done, in a sentence or two")
 
 
-class ListArguments(CamelValue):
+class InSession(CamelValue):
     session_id: Name | None = Field(default=None, description="By default this connection's")
+    conversation_id: Name | None = None
+
+
+class ListArguments(InSession):
     detail: bool = Field(default=False, description="Also return each skill's working memory")
 
 
-class ResourceArguments(CamelValue):
+class ResourceArguments(InSession):
     skill_id: _SkillId
     path: Name = Field(description="One of the `resources` that load_skill returned")
 

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from wellworn_core import working_memory as hot
 from wellworn_core.activity import NO_PROJECT, Project, Session
+from wellworn_core.builtin_skills import canonical_name
 from wellworn_core.errors import Unavailable
 from wellworn_core.queries import ReadResource
 from wellworn_services.gateway import skill_sessions
@@ -18,7 +19,6 @@ from wellworn_services.gateway.tools.definition import Call, tool
 
 _T = TypeVar("_T")
 
-# Not a given name, so it never moves a session whose project a hook has recorded.
 # A crashed process is back within this, and waiting costs an agent less than a failed call does.
 _PATIENCE_SECONDS = 10
 # A request that a process held when it died is never answered, so it is soon made again.
@@ -103,9 +103,7 @@ async def unload_skill(arguments: shapes.UnloadArguments, call: Call) -> shapes.
 @tool("reads")
 async def list_active_skills(arguments: shapes.ListArguments, call: Call) -> shapes.ListResult:
     """List the skills that are loaded, with their ids, states and progress."""
-    session = arguments.session_id or call.session
-    active = await _patiently(lambda: skill_sessions.active(call.bus, call.user, session))
-    listed = tuple(_listed(memory, arguments.detail) for memory in active.skills)
+    listed = tuple(_listed(memory, arguments.detail) for memory in await _active(arguments, call))
     return shapes.ListResult(active_skills=listed, total_active=len(listed))
 
 
@@ -114,7 +112,11 @@ async def read_skill_resource(
     arguments: shapes.ResourceArguments, call: Call
 ) -> shapes.ResourceResult:
     """Read a file that belongs to a skill, when its instructions refer to one."""
-    query = hot.kept(ReadResource(user=call.user.key, name=arguments.skill_id, path=arguments.path))
+    name, loaded = canonical_name(arguments.skill_id), await _active(arguments, call)
+    version = next((it.run.version for it in reversed(loaded) if it.run.skill == name), None)
+    query = hot.kept(
+        ReadResource(user=call.user.key, name=name, path=arguments.path, version=version)
+    )
     resource = await _patiently(lambda: call.bus.ask(query))
     return shapes.ResourceResult(path=resource.path, text=resource.text)
 
@@ -149,6 +151,11 @@ def _load(arguments: shapes.LoadArguments, call: Call) -> hot.Load:
         ttl_ms=arguments.ttl,
         idempotency_key=call.id or _new(),
     )
+
+
+async def _active(arguments: shapes.InSession, call: Call) -> tuple[hot.WorkingMemory, ...]:
+    session = arguments.session_id or call.session or arguments.conversation_id
+    return (await _patiently(lambda: skill_sessions.active(call.bus, call.user, session))).skills
 
 
 def _listed(memory: hot.WorkingMemory, detail: bool) -> shapes.ActiveSkill:
