@@ -1,5 +1,6 @@
 """Puts the hooks and the MCP server into a project's files, and takes them out again."""
 
+import os
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -76,7 +77,7 @@ def connect(home: Home, folder: Path, *, shared: bool) -> Changes:
         # Claude Code watches this folder only if it is there when a session starts.
         (folder / _skills.FOLDER).mkdir(parents=True, exist_ok=True)
         ignore = folder / _IGNORE_FILE
-        if _entries.our_hooks(local) and not (local.path.exists() or ignore.exists()):
+        if _entries.our_hooks(local) and not (local.path.exists() or os.path.lexists(ignore)):
             ignore.write_bytes(_IGNORED)
         changes.changed += [document.path for document in documents if document.save()]
     return changes
@@ -94,6 +95,7 @@ def disconnect(home: Home, folder: Path) -> Changes:
         _set_hooks(local, {})
         _set_hooks(team, {})
         changes.changed += [document.path for document in documents if document.save()]
+        _skills.release_tracked(folder)
         for skill in _skills.managed(folder):
             if _skills.withdraw(skill):
                 changes.changed.append(skill)

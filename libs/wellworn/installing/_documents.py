@@ -55,6 +55,8 @@ class Document:
         target = Path(os.path.realpath(self.path))
         draft = target.with_name(f".{target.name}.new")
         try:
+            # A cloned repository can hold a link of this name.
+            draft.unlink(missing_ok=True)
             draft.touch()
             if target.exists():
                 shutil.copymode(target, draft)

@@ -1,5 +1,8 @@
 """The skills in a project's folder. Ours each carry a `.gitignore`, which also marks them."""
 
+import os
+import shutil
+import subprocess
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -48,6 +51,23 @@ def managed(folder: Path) -> list[Path]:
     return sorted(mark.parent for mark in (folder / FOLDER).glob(f"*/{_MARK}") if _is_mark(mark))
 
 
+def is_installed_copy(file: Path) -> bool:
+    """Whether this SKILL.md is one that was written into a project, and is as it was written."""
+    return _is_mark(file.with_name(_MARK)) and is_ours(file)
+
+
+def release_tracked(folder: Path) -> None:
+    """What git tracks is the team's: it was added by force, or a checkout put it over our copy."""
+    if not ((ours := managed(folder)) and shutil.which("git")):
+        return
+    command = ["git", "ls-files", "-z"]
+    listed = subprocess.run(command, cwd=folder / FOLDER, capture_output=True, check=False).stdout
+    tracked = {path.partition("/")[0] for path in os.fsdecode(listed).split("\0")}
+    for skill in ours:
+        if skill.name in tracked:
+            (skill / _MARK).unlink()
+
+
 def compare(folder: Path, skills: Collection[ListedSkill]) -> Synced:
     state = Synced()
     for skill in skills:
@@ -67,6 +87,7 @@ def compare(folder: Path, skills: Collection[ListedSkill]) -> Synced:
 
 def sync(client: Client, folder: Path) -> Synced:
     skills = deployed(client, folder)
+    release_tracked(folder)
     state = compare(folder, skills)
     (folder / FOLDER).mkdir(parents=True, exist_ok=True)
     for name in state.left_over:
@@ -106,7 +127,7 @@ def share(client: Client, folder: Path, name: str) -> Path:
 def _write(client: Client, name: str, skill: Path) -> None:
     served = client.served(name)
     texts = {
-        skill / path: client.resource(name, path).text
+        skill / path: client.resource(name, path, served.version).text
         for path in served.resources
         if _stays_inside(path)
     }

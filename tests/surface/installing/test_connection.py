@@ -188,3 +188,15 @@ def test_removing_what_was_added_gives_the_text_back(rest, items, value, indent)
 
     assert json.loads(longer) == rest | {"items": [*items, value], "more": value}
     assert _json_text.removed(_json_text.removed(longer, ("items", len(items))), ("more",)) == text
+
+
+def test_a_link_in_a_cloned_project_leads_no_write_out_of_it(wellworn, project):
+    notes, absent = wellworn.folder / "notes", wellworn.folder / "absent"
+    notes.write_text("mine")
+    (project / ".claude").mkdir()
+    (project / "..mcp.json.new").symlink_to(notes)
+    (project / ".claude/.gitignore").symlink_to(absent)
+
+    connect(wellworn.home, project, shared=False)
+
+    assert (notes.read_text(), absent.exists()) == ("mine", False)
