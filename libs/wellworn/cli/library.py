@@ -1,19 +1,21 @@
 """`skills add` and `skills lint`."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from wellworn import installing
 from wellworn.cli.output import Json, counted, emit, line, plain
 from wellworn.client import Client
+from wellworn.home import Home
 from wellworn.skill_folders import find, lint_file, read_skill
 from wellworn_core.activity import Project
 from wellworn_core.adoption import adopted
-from wellworn_core.errors import BadInput
+from wellworn_core.errors import BadInput, Unavailable
 from wellworn_core.values import Value
 
 _Paths = Annotated[
@@ -90,6 +92,9 @@ def _add(files: Sequence[Path], project: Project | None) -> Iterator[_Added | _S
         # No stack is started for files of which none can be used.
         client = cache(lambda: exits.enter_context(Client(patience=60)))
         for file in files:
+            if installing.is_installed_copy(file):
+                yield _Skipped(path=file, reason="Wellworn wrote it, and manages it already.")
+                continue
             try:
                 folder = read_skill(file, project)
                 adopted(folder.skill, taken=())
@@ -105,6 +110,10 @@ def _add(files: Sequence[Path], project: Project | None) -> Iterator[_Added | _S
                 redacted=folder.redacted,
                 passed_lint=all(trial.passed for trial in skill.trials),
             )
+        if client.cache_info().currsize:
+            # They are stored whatever happens here, and the next session brings them too.
+            with suppress(Unavailable):
+                installing.refresh_all(Home.locate(), client(), settled=False)
 
 
 def _row(result: _Added | _Skipped) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from wellworn.installing._checks import Check, checks
 from wellworn.installing._connection import Changes, connect, disconnect, project_folder
 from wellworn.installing._refreshing import refresh, refresh_all
-from wellworn.installing._skills import Synced, share
+from wellworn.installing._skills import Synced, is_installed_copy, share
 
 __all__ = [
     "Changes",
@@ -12,6 +12,7 @@ __all__ = [
     "checks",
     "connect",
     "disconnect",
+    "is_installed_copy",
     "project_folder",
     "refresh",
     "refresh_all",

@@ -31,12 +31,13 @@ def refresh(home: Home, client: Client, folder: Path) -> Synced:
     return _sync(home, client, folder)
 
 
-def refresh_all(home: Home, client: Client) -> None:
+def refresh_all(home: Home, client: Client, *, settled: bool = True) -> None:
     """Refresh each project that is connected to the server and user that the environment names."""
     destination = Destination(str(home.path)).key
     known = (Path(it.folder) for it in _records.all_records(home) if it.destination == destination)
     folders = list(filter(is_connected, known))
-    if sum(_send_guidance(home, client, folder) for folder in folders):
+    guided = sum(_send_guidance(home, client, folder) for folder in folders)
+    if guided or (folders and not settled):
         _settle(client)
     for folder in folders:
         # A folder that cannot be written holds up no other, and `doctor` finds it behind.
