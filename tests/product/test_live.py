@@ -1,5 +1,6 @@
 """Hooks, `install` and `doctor` on a real stack, as a user of one's own in each test."""
 
+import asyncio
 import json
 import os
 import shutil
@@ -8,14 +9,19 @@ import subprocess
 import time
 from uuid import uuid4
 
+import nats
 import pytest
 
+from tests.builders import bash, invocation
 from tests.hooks import Payloads, pipe, with_variables
 from tests.procedures import MISSING, migration
 from tests.product.transcripts import transcript, write_transcripts
 from tests.servers import wait_until
+from tests.surface.readers.histories import save
+from wellworn import stack
 from wellworn.hook import faults, spool
 from wellworn.hook.destination import key_of
+from wellworn_core.events import ActivityObserved
 
 OWN_SKILL = "---\nname: notes\ndescription: Take notes. Use when asked to.\n---\n\nRun run.sh.\n"
 
@@ -26,11 +32,7 @@ def project(new_user, tmp_path):
     folder.mkdir()
     git(folder, "init", "-q")
     faults.clear(str(new_user.home.path))
-    yield folder
-    # Work that is left open counts as backlog, and the next test would wait for it.
-    with new_user.client() as client:
-        spool.deliver_all(new_user.home, client)
-        client.record(closed=True)
+    return folder
 
 
 def git(folder, *arguments):
@@ -72,6 +74,21 @@ def test_what_hooks_saw_while_the_stack_was_down_is_stored_by_wait(wellworn):
         assert {it.request for it in client.invocations()} == {"", "Fix the login test"}
 
 
+def test_doctor_counts_the_events_that_could_not_be_handled(wellworn):
+    async def publish_nonsense():
+        async with await nats.connect(stack.running(wellworn.home).nats_url) as bus:
+            await bus.jetstream().publish(f"{ActivityObserved.subject}.someone", b"{}")
+
+    wellworn("install")
+    wellworn("doctor")
+
+    asyncio.run(publish_nonsense())
+    wellworn("wait")
+
+    found = breaks(wellworn, wellworn.folder)
+    assert found == {"dead letters": "Events that could not be handled: 1."}
+
+
 def test_wait_leaves_another_users_spool_alone(new_user, shared_wellworn, project):
     stranger = with_variables(shared_wellworn, WELLWORN_TOKEN="unknown")
     pipe(stranger, Payloads(project).bash("make"))
@@ -83,22 +100,30 @@ def test_wait_leaves_another_users_spool_alone(new_user, shared_wellworn, projec
     assert "token" in breaks(stranger, project)
 
 
-def test_a_session_captured_live_and_then_imported_twice_is_one_copy(new_user, project):
-    work = migration(0)
-    prompt, *records = transcript(work, project)
-    session = Payloads(project, prompt["sessionId"])
-    pipe(new_user, session.prompt(work.request))
-    for step, record in zip(work.steps, records[::2], strict=True):
-        named = {"tool_use_id": record["message"]["content"][0]["id"]}
-        ran = session.call(step.tool, step.input, step.output, **named)
-        failed = session.failure(step.command, step.output, **named)
-        pipe(new_user, ran if step.status == "ok" else failed)
+@pytest.mark.parametrize("id_field", ["promptId", "absent"])
+def test_a_session_captured_live_and_then_imported_twice_is_one_copy(new_user, project, id_field):
+    session, records = Payloads(project), []
+    works = [
+        invocation("Add a colour column", "make db", bash("pytest", MISSING, "failed")),
+        invocation("Why is checkout so slow?", "make profile", order=1),
+        invocation("Add a colour column", "make db", order=2),
+    ]
+    for work in works:
+        prompt, *calls = transcript(work, project)
+        pipe(new_user, typed := session.prompt(work.request))
+        records += [prompt | {id_field: typed["prompt_id"]}, *calls]
+        for step, record in zip(work.steps, calls[::2], strict=True):
+            named = {"tool_use_id": record["message"]["content"][0]["id"]}
+            ran = session.call(step.tool, step.input, step.output, **named)
+            failed = session.failure(step.command, step.output, **named)
+            pipe(new_user, ran if step.status == "ok" else failed)
+    file = save(project.parent / "s.jsonl", [it | {"sessionId": session.session} for it in records])
 
     for _ in range(2):
-        learn(new_user, project, days=1)
+        new_user("learn", file)
 
     totals = new_user.json("status")["totals"]
-    assert (totals["sessions"], totals["steps"], totals["invocations"]) == (1, len(work.steps), 1)
+    assert (totals["sessions"], totals["steps"], totals["invocations"]) == (1, 4, 3)
 
 
 def test_one_piped_failure_is_both_recorded_and_answered_with_its_hint(new_user, project):
@@ -168,6 +193,39 @@ def test_an_added_skill_comes_with_its_files_and_goes_with_them(new_user, projec
     assert os.access(project / ".claude/skills/notes/bin/run.sh", os.X_OK)
     new_user("uninstall", project)
     assert names_in(project) == [".git"]
+
+
+def test_adding_updates_the_project_and_takes_none_of_our_own_copies(new_user, project, tmp_path):
+    new_user("install", project)
+    learn(new_user, project)
+    [learned] = skills_in(project)
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/SKILL.md").write_text(OWN_SKILL)
+
+    result = new_user.json("skills", "add", tmp_path / "notes", project / ".claude/skills")
+
+    assert [each["path"] for each in result["skipped"]] == [str(learned)]
+    assert {it.parent.name for it in skills_in(project)} == {learned.parent.name, "notes"}
+
+
+def test_a_skill_that_git_tracks_is_never_removed(new_user, project):
+    learn(new_user, project)
+    new_user("install", project)
+    [skill] = skills_in(project)
+    git(project, "add", "--force", skill)
+
+    new_user("uninstall", project)
+
+    assert names_in(skill.parent) == ["SKILL.md"]
+
+
+def test_doctor_notices_an_mcp_server_that_uses_another_home(new_user, project):
+    new_user("install", project)
+    servers = json.loads((project / ".mcp.json").read_text())
+    servers["mcpServers"]["context-graph"]["env"]["WELLWORN_HOME"] = str(project / "elsewhere")
+    (project / ".mcp.json").write_text(json.dumps(servers))
+
+    assert "elsewhere" in breaks(new_user, project)["mcp"]
 
 
 def test_work_across_30_folders_leaves_nothing_outside_our_two_places(new_user, project):

@@ -40,7 +40,7 @@ class Check(Value):
 def checks(home: Home, folder: Path) -> list[Check]:
     return [
         *_settings(home, folder),
-        _mcp(folder),
+        _mcp(home, folder),
         *_server(home, folder),
         _spool(home),
         *_faults(home),
@@ -98,10 +98,14 @@ def _command(home: Home, command: str) -> Check:
     program = next(word for word in words if word != "env" and not re.match(r"\w+=", word))
     if problem := _why_not_executable(program):
         return _broken("command", problem, _INSTALL)
-    if pinned and Path(pinned).resolve() != home.path.resolve():
-        detail = f"The hooks record into {pinned}, and this command uses {home.path}."
-        return _broken("command", detail, "Set WELLWORN_HOME to match, or run `wellworn install`.")
-    return _ok("command", f"{program} can be run.")
+    return _other_home("command", home, pinned) or _ok("command", f"{program} can be run.")
+
+
+def _other_home(name: str, home: Home, pinned: object) -> Check | None:
+    if not pinned or Path(str(pinned)).resolve() == home.path.resolve():
+        return None
+    detail = f"It records into {pinned}, and this command uses {home.path}."
+    return _broken(name, detail, "Set WELLWORN_HOME to match, or run `wellworn install`.")
 
 
 def _why_not_executable(program: str) -> str | None:
@@ -115,7 +119,7 @@ def _why_not_executable(program: str) -> str | None:
     return None
 
 
-def _mcp(folder: Path) -> Check:
+def _mcp(home: Home, folder: Path) -> Check:
     try:
         entry = Document(folder / SERVERS, set()).get("mcpServers", SERVER)
         files = [Document(folder / name, set()) for name in (LOCAL_SETTINGS, SHARED_SETTINGS)]
@@ -133,7 +137,8 @@ def _mcp(folder: Path) -> Check:
         if isinstance(disabled, list) and SERVER in disabled:
             fix = "Take it out of disabledMcpjsonServers."
             return _broken("mcp", f"{file.path} disables {SERVER}.", fix)
-    return _ok("mcp", f"{SERVERS} starts {SERVER}.")
+    pinned = entry["env"].get("WELLWORN_HOME") if isinstance(entry.get("env"), dict) else None
+    return _other_home("mcp", home, pinned) or _ok("mcp", f"{SERVERS} starts {SERVER}.")
 
 
 def _server(home: Home, folder: Path) -> Iterator[Check]:
@@ -181,7 +186,7 @@ def _behind_the_gateway(home: Home, server: Server, folder: Path) -> Iterator[Ch
             yield _ok("services", f"All {len(status.services)} answer.")
         if status.dead_letters:
             where = f"in {home.logs}" if server.local else "on the server"
-            detail = f"{status.dead_letters:,} events could not be handled."
+            detail = f"Events that could not be handled: {status.dead_letters:,}."
             yield _broken("dead letters", detail, f"The logs {where} name the cause.")
         else:
             yield _ok("dead letters", "None.")
