@@ -110,6 +110,8 @@ def kept_output(tool: str, output: str, failed: bool, rewrite: _Rewrite = None) 
     """The head and tail of a result. Of a file tool, only an error is kept."""
     if not failed and (tool in _QUIET_TOOLS or _names_a_file_tool(tool)):
         return ""
+    if not failed and "context-graph__" in tool:  # Wellworn's own words are no new evidence
+        return ""
     kept = _kept(output, _OUTPUT, _OUTPUT // 3, rewrite)
     # A failed edit goes on to quote the text that it looked for.
     return kept.partition("\n")[0] if tool in _FILE_TOOLS and not is_refusal(kept) else kept

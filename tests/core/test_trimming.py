@@ -42,6 +42,13 @@ def test_a_file_tool_keeps_only_its_errors(tool):
     assert kept_output(tool, "File does not exist.", failed=True) == "File does not exist."
 
 
+@pytest.mark.parametrize("server", ["context-graph", "plugin_team_context-graph"])
+def test_what_wellworns_own_tools_return_is_not_kept(server):
+    tool = f"mcp__{server}__load_skill"
+    assert kept_output(tool, '{"recentLearnings": ["Use uv"]}', failed=False) == ""
+    assert kept_output(tool, "No such skill.", failed=True) == "No such skill."
+
+
 def test_a_failed_edit_does_not_quote_the_file():
     assert kept_output("Edit", "Not found.\nString: x = 1", failed=True) == "Not found."
 
