@@ -69,7 +69,8 @@ def _hints(seen):
 
 
 def _tools(seen):
-    listing = json.dumps(seen["later"][0])
+    # The client does not hold its first request for a server that is still connecting.
+    listing = json.dumps(seen["later"][-1])
     others = ("unload_skill", "list_active_skills", "record_skill_outcome", "update_skill_state")
     assert all(f"mcp__context-graph__{name}" in listing for name in ("load_skill", *others))
     steps = [step for invocation in seen["live"] for step in invocation["steps"]]
