@@ -1,6 +1,7 @@
 """The checks that all input passes before it reaches the bus, whatever the client already did."""
 
 import asyncio
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -84,7 +85,9 @@ def _parts(activity: Activity) -> Iterator[tuple[Activity, int]]:
 
 
 def _kept_prompt(prompt: Prompt) -> Prompt:
-    return prompt.model_copy(update={"text": kept_prompt(prompt.text)})
+    # An accent kept apart from its letter, as macOS writes it, would split a word in two.
+    text = unicodedata.normalize("NFC", prompt.text)
+    return prompt.model_copy(update={"text": kept_prompt(text)})
 
 
 def _kept_step(step: Step) -> Step:

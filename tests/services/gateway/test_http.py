@@ -73,6 +73,23 @@ async def test_what_a_careless_client_sends_is_redacted_and_trimmed_before_the_b
     assert b"whole text" not in message.data
 
 
+async def test_an_accent_in_a_prompt_is_the_same_however_it_is_composed(http, bus):
+    await http.post("/v1/activity", content=upload(prompts=(say("Add a cafe\u0301"),)))
+    [event] = await bus.stored(ACTIVITY, ActivityObserved)
+    assert event.parts[0].prompts[0].text == "Add a caf\u00e9"
+
+
+async def test_half_of_a_character_is_kept_out_of_text_and_refused_in_a_name(http, bus):
+    def halved(*steps, **fields):
+        return upload(*steps, **fields).replace("HALF", "\\ud83d")
+
+    step = Step(tool="Own", input={"HALF": ["HALF"]}, output="HALF", folder="HALF")
+    kept = await http.post("/v1/activity", content=halved(step, prompts=(say("HALF"),)))
+    refused = await http.post("/v1/activity", content=halved(Step(tool="HALF")))
+    assert (kept.status_code, refused.status_code) == (202, 422)
+    assert len(await bus.stored(ACTIVITY, ActivityObserved)) == 1
+
+
 async def test_an_upload_larger_than_a_message_is_split_and_closed_last(http, bus):
     steps = [bash(f"make {'target ' * 400}", position=n) for n in range(600)]
     await http.post("/v1/activity", content=upload(*steps, closed=True))
