@@ -120,6 +120,8 @@ _ASSIGNMENT = (
     r"""(?P<rest>[\w-]{0,24}+)(?P<sign>(?:\\?["']\]?)?[ \t]{0,40}(?::=|=>|=|:)[ \t]{0,40}"""
     r"""|["']? is:? | +|>)(?P<quote>\\?["']|`|)(?=[^\s=:$<{\[(*,;)`"'\\])"""
 )
+# "A wrong password is `INFO`" is about an event.
+_REJECTED = r"(?i)\ban? (?:wrong|bad|invalid|incorrect|missing|empty|expired) $"
 _BARE_VALUE = r"""(?:[^\s"'`&;,<\\]|[&;,](?![\s&"']|[\w-]{1,40}=|$))"""
 # Enough of a value to judge it by. Judging all of each would make hostile text quadratic.
 _JUDGED = 80
@@ -219,6 +221,8 @@ def _named_value(text: str, after_keyword: int) -> tuple[int, int] | None:
     kind = _kind_of(name) or ("guess" if name.lower() == "key" and " is" in found["sign"] else "")
     if not kind:
         return None
+    if " is" in found["sign"] and _pattern(_REJECTED).search(backwards[len(name) :][::-1]):
+        kind = "guess"
     start, quote = found.end(), found["quote"]
     piece = rf"(?:(?!{re.escape(quote)})\\?[^\n])" if quote else _BARE_VALUE
     whole = _pattern(piece + "*+")

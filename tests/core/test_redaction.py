@@ -108,6 +108,7 @@ def test_half_a_private_key_goes_too(lines):
         "token := lexer.Next()",
         "max_tokens=4096 input_tokens: 123456789",
         "the password is incorrect, so try again",
+        "A user entering a wrong password is `INFO`, not `ERROR`.",
         "sorted(rows, key=len)",
         "PWD=/srv/app GOOGLE_APPLICATION_CREDENTIALS=/etc/app/creds.json",
         "git checkout task-add-a-very-long-branch-name-2024",
