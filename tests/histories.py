@@ -109,9 +109,7 @@ def planted(toolchain, seed=0):
     told = days[3::5]
     records = []
     for day in range(SESSIONS):
-        # An agent that is corrected acts on it at once.
-        dawdling = 0 if day in told else rng.randint(1, 4)
-        steps = [_edit(toolchain.source), *_noise(toolchain, rng, dawdling)]
+        steps = [_edit(toolchain.source), *_noise(toolchain, rng, rng.randint(1, 8))]
         request = rng.choice(toolchain.requests if day in days else CHORES)
         if day in days:
             for place, call in enumerate(toolchain.procedure(day)):

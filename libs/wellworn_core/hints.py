@@ -1,5 +1,6 @@
 """Which lesson applies to a step, and how it is put to an agent."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from wellworn_core.activity import Step
@@ -28,10 +29,17 @@ def risks(attempt: Attempt, pitfall: Pitfall) -> bool:
     """Whether this is the call that the pitfall warns of, however it went."""
     if pitfall.kind == "path":
         return pitfall.narrowed_to in attempt.paths
+    if is_about_program(pitfall):
+        return attempt.command.starts_with(pitfall.key)
     if attempt.command.key != pitfall.key:
         return False
     has_cause = pitfall.narrowed_to is None or pitfall.narrowed_to in traits(attempt.command)
     return has_cause and (pitfall.kind == "setup" or not _is_fix(attempt, pitfall))
+
+
+def is_about_program(pitfall: Pitfall) -> bool:
+    """Whether it holds for every call of a program, whatever the subcommand or script."""
+    return pitfall.kind == "call" and pitfall.key == pitfall.narrowed_to
 
 
 def fails_alike(attempt: Attempt, pitfall: Pitfall) -> bool:
@@ -57,6 +65,8 @@ def followed(pitfall: Pitfall, later_steps: Sequence[Step], programs: Programs) 
 def _is_fix(attempt: Attempt, pitfall: Pitfall) -> bool:
     if pitfall.kind == "path":
         return set(pitfall.fix_traits) <= set(attempt.paths)
+    if is_about_program(pitfall):
+        return attempt.command.starts_with(pitfall.fix_key)
     if attempt.command.key != pitfall.fix_key:
         return False
     own = traits(attempt.command)
@@ -80,6 +90,16 @@ def missed(
     )
 
 
+def instead(command: str) -> str:
+    """The `change` of a correction that names another command to run."""
+    return f"use {command} instead"
+
+
+def replacement_in(correction: Correction) -> str | None:
+    found = re.fullmatch(instead("(.+)"), correction.change)
+    return found[1] if found else None
+
+
 def pitfall_line(pitfall: Pitfall) -> str:
     seen = f"in {pitfall.sessions} earlier sessions"
     if pitfall.kind == "path":
@@ -89,6 +109,8 @@ def pitfall_line(pitfall: Pitfall) -> str:
 
 def correction_line(correction: Correction) -> str:
     seen = f"in {correction.sessions} earlier sessions"
+    if other := replacement_in(correction):
+        return f"Run `{other}`, not `{correction.command}`: it was asked for {seen}."
     if correction.kind == "ask_first":
         return f"Ask before running `{correction.command}`: it was refused {seen}."
     return f"Run `{correction.command}` with `{correction.change}`: it was asked for {seen}."

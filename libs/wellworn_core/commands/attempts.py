@@ -10,7 +10,7 @@ from wellworn_core.commands._status import plain
 from wellworn_core.commands.model import Command, Word
 from wellworn_core.commands.programs import Programs
 from wellworn_core.commands.steps import commands_of
-from wellworn_core.commands.traits import traits_by_word
+from wellworn_core.commands.traits import has_word, traits_by_word
 
 Result = Literal["worked", "red", "missing", "misused", "unexplained", "outage", "unknown"]
 """How a call went.
@@ -93,7 +93,7 @@ def _failure(command: Command, lines: list[str], programs: Programs) -> Attempt:
             return Attempt(command, "missing", line)
     if command.effect == "look" and (line := first(_NO_SUCH_PATH) or ""):
         for path in command.arguments:
-            if _names(line, path):
+            if has_word(line, path):
                 return Attempt(
                     command, "missing", "does not exist", paths=(_placed(path, command),)
                 )
@@ -111,7 +111,7 @@ def _failure(command: Command, lines: list[str], programs: Programs) -> Attempt:
     # A task runner ends by saying that the task failed, after the line that says why.
     task = command.key.rpartition(" ")[2]
     summary = programs.signal("failed")
-    lines = [line for line in lines if not (summary.search(line) and _names(line, task))] or lines
+    lines = [line for line in lines if not (summary.search(line) and has_word(line, task))] or lines
     complaints = [line for line in lines if re.search(r"(?i)error|fatal|exception", line)]
     error = (complaints or lines)[-1]
     return Attempt(command, "unexplained", error, _named(command, error))
@@ -126,20 +126,16 @@ def _named(command: Command, error: str) -> tuple[str, ...]:
     """Flags come first: an error may repeat an argument that is not at fault."""
     flags, others = [], []
     for word, traits in traits_by_word(command):
-        if word.flag and (_names(error, word.flag) or _names_bare(error, word.flag)):
+        if word.flag and (has_word(error, word.flag) or _names_bare(error, word.flag)):
             flags.append(word.flag)
-        elif word.role != "name" and _names(error, word.value.rpartition("=")[2]):
+        elif word.role != "name" and has_word(error, word.value.rpartition("=")[2]):
             others.append(traits[0])
     return (*flags, *others)
 
 
-def _names(error: str, text: str) -> bool:
-    return len(text) > 1 and bool(re.search(rf"(?<![\w-]){re.escape(text)}(?![\w-])", error))
-
-
 def _names_bare(error: str, flag: str) -> bool:
     """Some programs quote a flag without its dashes: ``unknown option `dry-run'``."""
-    return bool(re.search(rf"""[`'"]{re.escape(flag.lstrip("-"))}[`'"]""", error))
+    return flag.lstrip("-") in re.split(r"""[`'"]""", error)[1:-1]
 
 
 def _placed(path: str, command: Command) -> str:

@@ -80,6 +80,11 @@ class Command:
     def arguments(self) -> tuple[str, ...]:
         return tuple(word.value for word in self.words if word.role == "argument")
 
+    def starts_with(self, names: str) -> bool:
+        """Whether these are its first names as they were typed: `python3`, `docker compose`."""
+        own = " ".join(word.value for word in self.words if word.role == "name")
+        return f"{own} ".startswith(f"{names} ")
+
     def is_called(self, name: str) -> bool:
         """Whether this is its program, its script or one of its subcommands."""
         names = (word.value for word in self.words if word.role == "name")

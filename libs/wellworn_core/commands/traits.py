@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from wellworn_core.commands.model import Command, Word
 
+_IN_WORD = re.compile(r"[\w-]")
 _FORMS = {
     "<uuid>": re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"),
     "<number>": re.compile(r"\d+"),
@@ -41,6 +42,18 @@ def traits_by_word(command: Command) -> Iterator[tuple[Word, tuple[str, ...]]]:
 def form_of(value: str) -> str | None:
     """The placeholder for a value that is plainly an identifier."""
     return next((form for form, pattern in _FORMS.items() if pattern.fullmatch(value)), None)
+
+
+def has_word(text: str, word: str) -> bool:
+    """Whether a text spells out a word of a command, and not as a part of a longer one."""
+    # A pattern for each word would have to be compiled, which costs more than the search.
+    start = text.find(word) if len(word) > 1 else -1
+    while start >= 0:
+        end = start + len(word)
+        if not _IN_WORD.search(text[start - 1 : start] + text[end : end + 1]):
+            return True
+        start = text.find(word, start + 1)
+    return False
 
 
 def _valued(flag: str, value: str) -> tuple[str, ...]:

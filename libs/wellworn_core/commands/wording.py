@@ -36,13 +36,15 @@ def general_form(
     accounts: Collection[str],
     programs: Programs,
     shown: Collection[str] = (),
+    others: Sequence[Command] = (),
 ) -> str:
     """What commands with one key have in common, with `<placeholders>` for what varies.
 
     `shown` are the traits that the lesson is about. Other flags are then left out, as are all the
-    other inputs of an MCP call.
+    other inputs of an MCP call. `others` are more calls, which only show what varies.
     """
-    shared = frozenset.intersection(*map(traits, examples)) if len(examples) > 1 else frozenset()
+    calls = [*examples, *others]
+    shared = frozenset.intersection(*map(traits, calls)) if len(calls) > 1 else frozenset()
     kept = {trait for trait in (*shared, *shown) if not is_personal(trait, accounts)}
     if examples[0].key.startswith("mcp__") or any(trait.startswith("-") for trait in shown):
         flags = {trait.partition("=")[0] for trait in shown}
@@ -84,7 +86,8 @@ def error_form(error: str, command: Command, keep: str | None = None) -> str:
     """An error without what differs between its occurrences. `keep` is the trait at fault."""
     text = _SPEAKER.sub("", error.strip())
     for word, own in traits_by_word(command):
-        if word.role in ("argument", "value") and keep not in own and len(word.value) > 2:
+        varies = word.role in ("argument", "value") and keep not in own and len(word.value) > 2
+        if varies and word.value in text:
             pattern = rf"(?<![\w/.-]){re.escape(word.value)}(?![\w/-])"
             text = re.sub(pattern, _placeholder(word.value), text)
     text = _VARYING.sub(_unless_status, _ROOTED_PATH.sub("<path>", text))

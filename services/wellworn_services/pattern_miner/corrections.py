@@ -1,7 +1,7 @@
 """Corrections: a word of a prompt turns up in a command that the agent had run without it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from wellworn_core.commands import Programs, Word
 from wellworn_core.commands.traits import traits, traits_by_word
@@ -10,18 +10,22 @@ from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction
 from wellworn_core.values import derived_id
 from wellworn_services.pattern_miner.refusals import ask_first
-from wellworn_services.pattern_miner.replies import Reply, asked_for, mentions, replies
+from wellworn_services.pattern_miner.replacements import replacements
+from wellworn_services.pattern_miner.replies import (
+    LEAST_SESSIONS,
+    Reply,
+    asked_for,
+    quotes,
+    repeats,
+    replies,
+)
 from wellworn_services.pattern_miner.timelines import accounts_in, timelines
 
-# What a person had to say twice.
-_LEAST_SESSIONS = 2
 # An agent that is told something nearly always does it. A word that mostly changes nothing was
 # only there by chance.
 _LEAST_OBEYED = 0.75
 # A rule is followed again later in most sessions, while a detail of one request is not.
 _LEAST_KEPT = 0.5
-_LONGEST_QUOTE = 120
-_MOST_QUOTES = 3
 
 
 def find_corrections(
@@ -32,7 +36,12 @@ def find_corrections(
     by_key: dict[str, list[Reply]] = defaultdict(list)
     for reply in replies(sessions, programs):
         by_key[reply.after.key].append(reply)
-    found = {correction.id: correction for correction in ask_first(sessions, accounts, programs)}
+    # What to run instead says more than "ask first", and takes its place.
+    unwanted = (
+        *ask_first(sessions, accounts, programs),
+        *replacements(sessions, accounts, programs),
+    )
+    found = {correction.id: correction for correction in unwanted}
     for key, own in by_key.items():
         for trait, told in _rules(own, programs):
             if not is_personal(f"{key} {trait}", accounts):
@@ -51,9 +60,11 @@ def _rules(own: Sequence[Reply], programs: Programs) -> Iterator[tuple[str, list
             tellings[trait].setdefault(reply.event.session, reply)
     for trait, sessions in sorted(tellings.items()):
         told = list(sessions.values())
-        if len(told) < _LEAST_SESSIONS:
+        if len(told) < LEAST_SESSIONS:
             continue
-        obeyed = [trait in traits(reply.after) for reply in own if mentions(reply, words[trait])]
+        obeyed = [
+            trait in traits(reply.after) for reply in own if repeats(reply, told, words[trait])
+        ]
         kept = [any(trait in traits(run) for run in reply.later) for reply in told if reply.later]
         rivals = sum(len(others) for t, others in tellings.items() if _are_rivals(t, trait))
         if (
@@ -61,6 +72,7 @@ def _rules(own: Sequence[Reply], programs: Programs) -> Iterator[tuple[str, list
             and sum(kept) >= _LEAST_KEPT * len(kept)
             and len(told) > rivals
             and not _is_parameter(trait, told)
+            and not _is_detail(trait, tellings)
         ):
             yield trait, told
 
@@ -84,20 +96,30 @@ def _is_parameter(trait: str, told: Sequence[Reply]) -> bool:
     return varies and not all(reply.in_session for reply in told)
 
 
+def _is_detail(trait: str, tellings: Mapping[str, Mapping[str, Reply]]) -> bool:
+    """Whether it is a value that people add to another wish now and then, and mostly leave out."""
+    own = tellings[trait].keys()
+    example = next(iter(tellings[trait].values())).after
+    has_value = "=" in trait or any(each.startswith(f"{trait}=") for each in traits(example))
+    return has_value and any(
+        len(own) < 2 * len(own & others.keys()) < len(others) for others in tellings.values()
+    )
+
+
 def _described(
     trait: str, told: Sequence[Reply], accounts: Collection[str], programs: Programs
 ) -> Correction:
     key = told[0].after.key
     change = _change(trait, told, accounts)
-    quotes = dict.fromkeys(" ".join(reply.said.split())[:_LONGEST_QUOTE] for reply in told)
+    before, after = [reply.before for reply in told], [reply.after for reply in told]
     return Correction(
         id=derived_id("correction", key, change),
         key=key,
-        command=general_form([reply.before for reply in told], accounts, programs),
+        command=general_form(before, accounts, programs, others=after),
         change=change,
         trait=trait,
         sessions=len(told),
-        said=tuple(quotes)[-_MOST_QUOTES:],
+        said=quotes(reply.said for reply in told),
         last_seen=max((reply.event.at for reply in told if reply.event.at), default=None),
     )
 

@@ -9,7 +9,7 @@ from wellworn_core.commands import Programs
 from wellworn_core.commands.attempts import Attempt, attempts_of
 from wellworn_core.commands.traits import traits
 from wellworn_core.commands.wording import general_form, is_personal, without_names
-from wellworn_core.hints import FIX_WITHIN, fails_alike, risks
+from wellworn_core.hints import FIX_WITHIN, fails_alike, is_about_program, risks
 from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Pitfall
 from wellworn_core.values import derived_id
@@ -58,7 +58,14 @@ def find_pitfalls(invocations: Sequence[Invocation], programs: Programs) -> tupl
             pitfall = _described(mistake, remedy, list(evidence.values()), accounts, programs)
             if pitfall and (standing := _weighed(pitfall, calls)):
                 found.append(standing)
+    general = [pitfall for pitfall in found if is_about_program(pitfall)]
+    found = [each for each in found if not any(_is_case_of(each, other) for other in general)]
     return tuple(sorted(found, key=lambda pitfall: (-pitfall.sessions, pitfall.id)))
+
+
+def _is_case_of(pitfall: Pitfall, general: Pitfall) -> bool:
+    alike = pitfall.error == general.error and pitfall.fix.startswith(f"{general.fix_key} ")
+    return alike and not is_about_program(pitfall)
 
 
 def _threads(events: Sequence[Event], programs: Programs) -> Iterator[list[list[_Call]]]:
@@ -97,8 +104,14 @@ def _described(
         return None
     if all(recovery.fix.result == "unexplained" for recovery in evidence):
         return None
+    key = Counter(command.key for command in failures).most_common(1)[0][0]
     if remedy.kind == "path":
         failing, fix = cause, remedy.trait
+    elif remedy.kind == "program":
+        # With one subcommand only, the pitfall about that one says more.
+        if all(command.key == key for command in failures):
+            return None
+        key, failing, fix = cause, f"{cause} <arguments>", f"{remedy.key} <arguments>"
     else:
         failing = general_form(failures, accounts, programs, [cause] if cause else [])
         fix = general_form(fixes, accounts, programs, gained)
@@ -112,8 +125,8 @@ def _described(
         return None
     return Pitfall(
         id=derived_id("pitfall", mistake.key, cause, mistake.error),
-        kind=remedy.kind,
-        key=Counter(command.key for command in failures).most_common(1)[0][0],
+        kind="call" if remedy.kind == "program" else remedy.kind,
+        key=key,
         narrowed_to=cause or None,
         failing=failing,
         error=without_names(mistake.error, accounts),

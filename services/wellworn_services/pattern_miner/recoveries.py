@@ -10,7 +10,7 @@ from typing import Literal
 from wellworn_core.commands import Command, Programs
 from wellworn_core.commands.attempts import Attempt
 from wellworn_core.commands.model import gravest
-from wellworn_core.commands.traits import traits
+from wellworn_core.commands.traits import has_word, traits
 from wellworn_core.commands.wording import error_form
 
 # `.golangci.yml` and `.golangci.yaml` are 0.96 alike; `state.go` and `state_test.go` only 0.76.
@@ -31,7 +31,8 @@ class Mistake:
 
 @dataclass(frozen=True, slots=True, order=True)
 class Remedy:
-    kind: Literal["call", "path", "setup"]
+    kind: Literal["call", "path", "setup", "program"]
+    """`program`: what is typed in place of a missing one, whatever follows it."""
     key: str = ""
     trait: str = ""
     """What the call gained. Empty if it only lost the trait at fault, or is another command."""
@@ -57,8 +58,10 @@ def recoveries(
         edited |= attempt.command.edits
         if not _ran(attempt, failure) or _is_reckless(attempt.command, failure.command, programs):
             continue
+        yield from _other_program(failure, attempt)
         if attempt.command.key != failure.command.key:
-            if _stands_in(attempt.command, failure, programs):
+            is_twin = not edited and _is_twin(attempt.command, failure)
+            if is_twin or _stands_in(attempt.command, failure, programs):
                 yield _recovery(failure, attempt, _dropped(failure, attempt, flags_only=True))
             continue
         if traits(attempt.command) == traits(failure.command):
@@ -151,8 +154,37 @@ def _stands_in(other: Command, failure: Attempt, programs: Programs) -> bool:
     return other.effect == failing.effect and bool(operands & set(other.arguments))
 
 
+def _is_twin(other: Command, failure: Attempt) -> bool:
+    """Whether it is the same call to another program: `npm install`, `pnpm install`."""
+    failing = failure.command
+    own, others = failing.key.split()[1:], other.key.split()[1:]
+    same = bool(own) and own == others and other.arguments == failing.arguments
+    return same and failure.result != "outage"
+
+
+def _other_program(failure: Attempt, fix: Attempt) -> Iterator[Recovery]:
+    """The program is not there, and the same words worked after another name."""
+    if failure.result != "missing":
+        return
+    (program, *rest), words = (
+        [word.value for word in attempt.command.words if word.role != "env"]
+        for attempt in (failure, fix)
+    )
+    if not rest or words[-len(rest) :] != rest:
+        return
+    other = " ".join(words[: -len(rest)])
+    is_blamed = has_word(failure.error, program) and not any(
+        has_word(failure.error, w) for w in rest
+    )
+    if is_blamed and other != program and fix.command.starts_with(other):
+        mistake = Mistake(program, program, error_form(failure.error, failure.command, program))
+        yield Recovery(mistake, Remedy("program", other), failure, fix)
+
+
 def _is_alike(name: str, other: str) -> bool:
-    """`test` is like `test:unit`, `pytest` and `bin/test`."""
+    """`test` is like `test:unit`, `unit.test`, `pytest` and `bin/test`."""
+    if other.endswith(f".{name}"):
+        return True
     one, two = (posixpath.splitext(posixpath.basename(text))[0] for text in (name, other))
     shorter, longer = sorted((one, two), key=len)
     return one == two or (

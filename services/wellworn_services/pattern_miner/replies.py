@@ -1,21 +1,25 @@
-"""What an agent ran just after a person spoke, and which of their words went into it."""
+"""What an agent ran after a person spoke, and which of their words went into it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import snowballstemmer
 
 from wellworn_core.activity import Step
 from wellworn_core.commands import Command, Programs, Word, commands_of
-from wellworn_core.commands.traits import form_of, traits, traits_by_word
+from wellworn_core.commands.traits import form_of, has_word, traits, traits_by_word
 from wellworn_services.pattern_miner.timelines import Event
+
+LEAST_SESSIONS = 2
+"""What a person had to say twice."""
 
 # A longer prompt is a plan or a pasted log, and shares words with any command by chance.
 _MOST_WORDS = 60
-# An agent acts on a correction at once, after a look around at most.
-_ACTS_WITHIN = 8
+_LONGEST_QUOTE = 120
+_MOST_QUOTES = 3
 
 _URL = re.compile(r"\w+://\S+")
 _PARTS = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{2,}(?![a-z])|[^\W\d_a-zA-Z]{2,}")
@@ -35,21 +39,22 @@ class Reply:
     before: Command
     after: Command
     in_session: bool
-    """`before` is from this session, and not from an earlier one."""
+    """`before` is from this session, and not from another."""
     later: tuple[Command, ...]
     """Its other runs in the rest of the session."""
 
 
 def replies(sessions: Sequence[Sequence[Event]], programs: Programs) -> Iterator[Reply]:
-    habits: dict[str, Command] = {}
-    for events in sessions:
-        heard = _heard(events)
-        for key, runs in _runs(events, programs).items():
+    ran = [(heard_at(events), _runs(events, programs)) for events in sessions]
+    # People may say it from the start, so the last run counts until there is an earlier one.
+    habits = {key: runs[0][1] for _, by_key in ran for key, runs in by_key.items()}
+    for heard, by_key in ran:
+        for key, runs in by_key.items():
             for at, (event, command) in enumerate(runs):
-                spoken_at, said = heard.get(event.place, (0, ""))
-                before = runs[at - 1][1] if at else habits.get(key)
+                spoken_at, said = heard[event.place]
+                before = runs[at - 1][1] if at else habits[key]
                 is_first = at == 0 or runs[at - 1][0].place < spoken_at
-                if said and before and is_first and command.status != "refused":
+                if said and is_first and command.status != "refused":
                     later = tuple(run for _, run in runs[at + 1 :])
                     reply = Reply(event, said, before, command, at > 0, later)
                     yield reply
@@ -80,19 +85,55 @@ def asked_for(reply: Reply, programs: Programs) -> Iterator[tuple[str, Word]]:
 def mentions(reply: Reply, word: Word) -> bool:
     """Whether the person said this word: as it is typed, or in their own form of it."""
     text = word.flag or word.value
-    if len(text) > 1 and re.search(rf"(?<![\w-]){re.escape(text)}(?![\w-])", reply.said):
+    if has_word(reply.said, text):
         return not _TOO_COMMON.fullmatch(text)
-    said = _stems(reply.said) - _stems(reply.after.key)
-    if word.role in ("flag", "env"):
-        # `-Pfast` holds its value.
-        return bool(_stems(re.sub(r"^-[A-Z](?=[a-z])", "", word.value)) & said)
-    return bool(_stems(text)) and _stems(text) <= said
+    # People say "amd64" for `linux/amd64`.
+    last = text.rpartition("/")[2]
+    if word.role == "value" and has_word(reply.said, last) and not _TOO_COMMON.fullmatch(last):
+        return not last.isdigit()
+    is_setting = word.role in ("flag", "env")
+    # `-Pfast` holds its value.
+    parts = _words(re.sub(r"^-[A-Z](?=[a-z])", "", word.value) if is_setting else text)
+    said = _said_of(parts, reply.said) - _said_of(parts, reply.after.key)
+    return bool(said) and (is_setting or said == parts)
+
+
+def repeats(reply: Reply, told: Sequence[Reply], word: Word) -> bool:
+    """Whether it has as much of the word as all tellings: `SQLX_OFFLINE` is more than "sqlx"."""
+    if not mentions(reply, word):
+        return False
+    always = frozenset.intersection(*(_said_of(_words(word.value), each.said) for each in told))
+    return _said_of(always, reply.said) == always
+
+
+def quotes(said: Iterable[str]) -> tuple[str, ...]:
+    shortened = dict.fromkeys(" ".join(text.split())[:_LONGEST_QUOTE] for text in said)
+    return tuple(shortened)[-_MOST_QUOTES:]
+
+
+def _said_of(words: frozenset[str], text: str) -> frozenset[str]:
+    """Those that the text has in some form. Stemming is slow, and keeps how a word begins."""
+    return frozenset(
+        word
+        for word in words
+        if word in _compounds(text)
+        or any(own[:2] == word[:2] and _stem(own) == _stem(word) for own in _words(text))
+    )
 
 
 @lru_cache(maxsize=4096)
-def _stems(text: str) -> frozenset[str]:
-    words = {part.lower() for part in _PARTS.findall(text) if not _TOO_COMMON.fullmatch(part)}
-    return frozenset(map(_stem, words))
+def _words(text: str) -> frozenset[str]:
+    return frozenset(_in_order(text))
+
+
+@lru_cache(maxsize=4096)
+def _compounds(text: str) -> frozenset[str]:
+    """`keepdb` for "keep the db"."""
+    return frozenset(map("".join, pairwise(_in_order(text))))
+
+
+def _in_order(text: str) -> list[str]:
+    return [part.lower() for part in _PARTS.findall(text) if not _TOO_COMMON.fullmatch(part)]
 
 
 @lru_cache(maxsize=16_384)
@@ -111,16 +152,15 @@ def _runs(events: Sequence[Event], programs: Programs) -> dict[str, list[tuple[E
     return runs
 
 
-def _heard(events: Sequence[Event]) -> dict[int, tuple[int, str]]:
-    """For each step that comes soon after a person spoke: where they did, and what they said."""
+def heard_at(events: Sequence[Event]) -> dict[int, tuple[int, str]]:
+    """For each step: where a person last spoke, and what they said."""
     heard = {}
     spoken_at, said, steps = 0, "", 0
     for event in events:
         what = event.what
         if isinstance(what, Step):
             steps += what.subagent is None
-            if steps <= _ACTS_WITHIN:
-                heard[event.place] = spoken_at, said
+            heard[event.place] = spoken_at, said
         elif what.text:
             text = _URL.sub("", what.text) if len(what.text.split()) <= _MOST_WORDS else ""
             # Two prompts in a row are heard together.

@@ -4,7 +4,7 @@ import pytest
 
 from tests.builders import bash, invocation, say
 from wellworn_core.commands import Programs
-from wellworn_core.hints import missed
+from wellworn_core.hints import correction_line, missed
 from wellworn_services.pattern_miner.corrections import find_corrections
 
 PROGRAMS = Programs.builtin()
@@ -50,6 +50,8 @@ def twice(before, said, after, way=as_follow_up):
         ("just check", "do it strictly", "just check strict", "strict"),
         ("kubectl get pods", "we are in sandbox", "kubectl get pods -n sandbox", "-n sandbox"),
         ("acme bake", "the oven is north", "acme bake --oven north", "--oven north"),
+        ("bin/test", "keep the db", "bin/test --keepdb", "--keepdb"),
+        ("docker build", "for arm64", "docker build --platform l/arm64", "--platform l/arm64"),
         ("mvn verify", "use the fast profile", "mvn verify -Pfast", "-Pfast"),
         ("helm lint --set=a", "set the timeout", "helm lint --set=a --timeout=9s", "--timeout=9s"),
     ],
@@ -145,3 +147,48 @@ def test_random_sessions_give_nothing(seed):
 
     sessions = [invocation("work", *(event() for _ in range(25)), day=day) for day in range(40)]
     assert rules(sessions) == []
+
+
+def test_a_request_can_correct_a_late_step_even_in_the_first_sessions():
+    work = [f"make part-{n}" for n in range(20)]
+    told = [invocation("ship it, locked", *work, "cargo package --locked", day=d) for d in (0, 1)]
+    assert rules([*told, invocation("ship it", "cargo package", day=2)]) == [
+        ("cargo package", "--locked")
+    ]
+
+
+def test_a_value_of_one_occasion_is_not_shown():
+    sessions = [invocation("open it", 'gh pr create --title "Tidy up"', day=0)] + [
+        invocation("as a draft", f'gh pr create --title "Fix {day}" --draft', day=day)
+        for day in (1, 2)
+    ]
+    assert rules(sessions) == [("gh pr create --title <text>", "--draft")]
+
+
+def test_a_value_that_people_only_sometimes_add_to_another_wish_is_no_rule():
+    def session(day):
+        said, more = (" and tier gold", " --tier=gold") if day < 2 else ("", "")
+        told = say(f"oven north{said}"), f"acme bake --oven=north{more}"
+        return invocation("go on", "acme bake", *told, day=day)
+
+    assert rules([session(day) for day in range(6)]) == [("acme bake", "--oven=north")]
+
+
+@pytest.mark.parametrize("way", [as_follow_up, as_request, in_a_later_session, on_refusing])
+@pytest.mark.parametrize(
+    ("before", "said", "after"),
+    [
+        ("npm test", "use pnpm, not npm", "pnpm test"),
+        ("pytest", "run pytest through uv", "uv run pytest"),
+    ],
+)
+def test_another_program_that_people_asked_for_twice_becomes_a_rule(way, before, said, after):
+    (rule,) = find_corrections(twice(before, said, after, way), PROGRAMS)
+    assert correction_line(rule).startswith(f"Run `{after}`, not `{before}`")
+    assert missed(bash(before), [rule], PROGRAMS) == (rule,)
+    assert missed(bash(after), [rule], PROGRAMS) == ()
+
+
+def test_the_next_thing_to_do_replaces_nothing():
+    assert rules(twice("go build", "now the docker build", "docker build")) == []
+    assert rules(twice("npm test", "use pnpm too", "pnpm test && npm test")) == []

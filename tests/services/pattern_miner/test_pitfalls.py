@@ -288,3 +288,13 @@ def test_random_sessions_give_nothing(seed):
 
     sessions = [invocation("work", *(step() for _ in range(25)), day=day) for day in range(40)]
     assert lessons(sessions) == []
+
+
+@pytest.mark.parametrize(("missing", "other"), [("python", "python3"), ("gradle", "./gradlew")])
+def test_a_missing_program_is_one_pitfall_whatever_it_is_given(missing, other):
+    error = f"bash: {missing}: command not found"
+    sessions = history(lambda day: [fails(f"{missing} job{day}", error), f"{other} job{day}"])
+    (pitfall,) = find_pitfalls(sessions, PROGRAMS)
+    assert (pitfall.failing, pitfall.fix) == (f"{missing} <arguments>", f"{other} <arguments>")
+    assert hint_for(fails(f"{missing} unseen", error), [pitfall], PROGRAMS) == pitfall
+    assert followed(pitfall, [bash(f"{other} unseen")], PROGRAMS)
