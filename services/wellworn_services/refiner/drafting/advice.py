@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from os.path import commonprefix
 
+from wellworn_core.hints import is_about_program
 from wellworn_core.lessons import Pitfall
 from wellworn_core.skill_file import is_inert
 from wellworn_services.refiner.drafting.instructions import Instructions
@@ -79,6 +80,8 @@ def _is_shareable(command: str) -> bool:
 def _bears_on(pitfall: Pitfall, step: Step) -> bool:
     """It is about the step's command, is cured by it, or calls the same part of an API."""
     for template in step.planned.templates:
+        if is_about_program(pitfall):
+            return template.command.starts_with(pitfall.fix_key)
         key = template.command.key
         if key in (pitfall.key, pitfall.fix_key):
             return True

@@ -46,6 +46,16 @@ ABBREVIATIONS = {
 }
 
 
+def third_person(phrase: str) -> str:
+    """`replies to` for `reply to`."""
+    verb, space, rest = phrase.partition(" ")
+    if verb.endswith("y") and verb[-2] not in "aeiou":
+        verb = f"{verb[:-1]}ie"
+    elif verb.endswith(("s", "x", "ch", "sh")):
+        verb += "e"
+    return f"{verb}s{space}{rest}"
+
+
 def listed(items: Sequence[str], conjunction: str = "and") -> str:
     return (
         f"{', '.join(items[:-1])} {conjunction} {items[-1]}" if len(items) > 1 else "".join(items)

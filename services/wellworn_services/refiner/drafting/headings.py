@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from wellworn_core.commands import Command
 from wellworn_core.wording import terms_of, words_of
 from wellworn_core.workflow import USER, Workflow
-from wellworn_services.refiner.drafting.english import ABBREVIATIONS, VERBS, listed
+from wellworn_services.refiner.drafting.english import ABBREVIATIONS, VERBS, listed, third_person
 from wellworn_services.refiner.drafting.requests import Topic, topic_of
 from wellworn_services.refiner.drafting.templates import Template
 from wellworn_services.refiner.drafting.writing import Step
@@ -33,30 +33,44 @@ def headings_of(workflow: Workflow, steps: Sequence[Step]) -> Headings:
     templates = _telling(steps)
     labels = list(dict.fromkeys(map(_label, templates)))
     labels = labels if len(labels) <= MAX_LABELS else [*labels[: MAX_LABELS - 1], labels[-1]]
-    topic = topic_of(workflow, labels)
+    # What people say to correct a step is not what they want done.
+    corrected = set(words_of(" ".join(c for s in steps for c in s.changes if " " not in c)))
+    cues = tuple(cue for cue in workflow.cues if cue not in corrected)
+    topic = topic_of(workflow.model_copy(update={"cues": cues}), labels)
     tools = listed(_programs([each.command for each in templates]))
     only_checks = all(each.command.effect == "check" for each in templates)
     if topic.subject and topic.verbs and not only_checks:
         name = f"{topic.verbs[0]} {topic.subject}"
         task = " ".join(filter(None, (topic.verbs[0], topic.article, topic.subject)))
-        in_words = all(label.split()[0] in VERBS for label in labels)
-        keys = list(
-            dict.fromkeys(
-                s.names[0] for s in steps if s.names and s.planned.templates[0] in templates
-            )
-        )
-        in_words = in_words or any("<" in key for key in keys)
-        how = f"{listed(labels)} with {tools}" if in_words else f"run {listed(keys)}"
-        what = f"How to {task} in this project: {how}."
+        does = third_person(task)
+        what = f"{does[0].upper()}{does[1:]}: {_how(templates, labels)} with {tools}."
     else:
         in_phrases = any(" " in label for label in labels)
         name = " ".join(dict.fromkeys((labels[0], labels[-1])) if in_phrases else labels)
         shared = _shared_terms(templates, labels)
         name, task = " ".join([*shared, name]), " ".join([*shared, listed(labels)])
         kind = "checks" if only_checks else "steps"
-        what = f"Runs this project's {task} {kind} with {tools}."
+        means = "" if tools == task else f" with {tools}"
+        what = f"Runs this project's {task} {kind}{means}."
     when = _when(topic, _edited(workflow), labels, only_checks)
     return Headings(slug(name) or "routine", task[:1].upper() + task[1:], f"{what} {when}")
+
+
+def _how(templates: Sequence[Template], labels: Sequence[str]) -> str:
+    """Requests and tools say what they do. Other steps go by their own names."""
+    if all(" " in label and label.split()[0] in VERBS for label in labels):
+        return listed([third_person(label) for label in labels])
+    return f"runs the {listed(list(dict.fromkeys(map(_step_name, templates))))} steps"
+
+
+def _step_name(template: Template) -> str:
+    if _is_call(template.command):
+        return _label(template)
+    name = re.split(r"[ /]", template.command.key)[-1]
+    fixed = (
+        p.unit.source for p in template.parts if p.unit.label[0] == "argument" and not p.blanks
+    )
+    return next(fixed, name).rpartition("/")[2].lstrip(":") if name == "run" else name
 
 
 def _telling(steps: Sequence[Step]) -> list[Template]:
@@ -64,7 +78,7 @@ def _telling(steps: Sequence[Step]) -> list[Template]:
     templates = [step.planned.templates[0] for step in steps if step.planned.templates]
     usual = [s.planned.templates[0] for s in steps if s.planned.templates and s.planned.required]
     templates = usual if usual and len(templates) > MAX_LABELS else templates
-    acting = [t for t in templates if t.command.effect != "read" or _REQUEST.search(t.command.key)]
+    acting = [t for t in templates if t.command.effect != "read" or _is_call(t.command)]
     return acting if len(acting) > 1 else templates
 
 
@@ -103,6 +117,10 @@ def _shared_terms(templates: Sequence[Template], labels: Sequence[str]) -> list[
 
 def _is_tool(command: Command) -> bool:
     return command.key.startswith("mcp__")
+
+
+def _is_call(command: Command) -> bool:
+    return _is_tool(command) or bool(_REQUEST.search(command.key))
 
 
 def _programs(commands: Sequence[Command]) -> list[str]:

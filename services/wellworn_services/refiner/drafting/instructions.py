@@ -16,7 +16,9 @@ _RUNS = re.compile(rf"\b(?:{_TO_RUN})\b", re.IGNORECASE)
 _OPENING = re.compile(
     rf"[^\w`./-]*(?:(?:{_TO_RUN}|ever|you|to|plain|raw|bare|the|a)\b[^\w`./-]*)*", re.IGNORECASE
 )
+_RUNNER = re.compile(r"(\S+ (?:run|exec)) (.+)")
 _CLOSING = re.compile(r"[;:.)!](?:\s|$)|\(| -+ |\b(?:yourself|anything)\b", re.IGNORECASE)
+_PROGRAM = re.compile(r"mcp__\S+|(?:\S+/)?\.?bin/[\w.-]+")
 _QUALIFIER = re.compile(
     r" (?:against|and|anymore|are|as|at|by|commands?|directly|for|from|has|here|if|in|is|locally"
     r"|manually|must|on|should|to|when|with)\b",
@@ -36,7 +38,7 @@ class _Phrase:
         """Whether a command has all its words: `git push --force`, `npm`, "force-push"."""
         if self.from_start and self.words[0] != tokens[0]:
             return False
-        if all(any(_same(word, token) for token in tokens) for word in self.words):
+        if all(_is_among(word, tokens) for word in self.words):
             return True
         parts = words_of(" ".join(self.words))
         is_prose = all(re.fullmatch(r"[a-z][a-z-]*", word) for word in self.words)
@@ -53,6 +55,10 @@ class Document:
 
     def prescribes(self, name: str) -> bool:
         """Whether it tells the agent to run the command that starts with these words."""
+        # "Prefix everything with `uv run`" is said once.
+        runner = _RUNNER.match(name)
+        if runner and f"`{runner[1]}`" in self.guidance.text and self.prescribes(runner[2]):
+            return True
         wanted = _tokens(name)
         # Reading a file is slow, and most of a user's skills never mention the command.
         if not wanted or not all(word in self._words for word in wanted if word.isalpha()):
@@ -117,13 +123,25 @@ def _phrases(statement: Statement) -> Iterator[_Phrase]:
                 for words in filter(None, map(_tokens, re.split(r"&&|;", code[1]))):
                     yield _Phrase(statement.stance, words, not (is_run or words[0][0] == "-"))
     elif statement.stance != "do":
-        parts = re.split(r",|\b(?:or|nor)\b", text)
+        parts = re.split(r",|\b(?:or|nor)\b|(?<=[a-z])/(?=[a-z]+(?:[ .]*$| ))", text)
         items = [_CLOSING.split(_OPENING.sub("", part, count=1))[0] for part in parts]
         # Neither "never commit to main" nor "never add or remove fields" bans a git command.
         from_start = len(items[-1].split()) > 1 and not _RUNS.search(text)
         for item in items:
             if words := _tokens(_QUALIFIER.split(item)[0]):
                 yield _Phrase(statement.stance, words, from_start and len(words) == 1)
+
+
+def _is_among(said: str, tokens: Sequence[str]) -> bool:
+    """People name a program loosely: without its folder, its wrapper's `w` or its MCP server."""
+    names = {re.split(r"/|__", token)[-1] for token in tokens if _PROGRAM.fullmatch(token)}
+    return (
+        any(_same(said, token) for token in tokens)
+        or said in names
+        or f"{said}w" == tokens[0]
+        or said == "-".join(tokens[:2])
+        or (said.startswith("mcp__") and f"{tokens[0]}__".startswith(f"{said.rstrip('_')}__"))
+    )
 
 
 def _same(said: str, ours: str) -> bool:

@@ -14,6 +14,8 @@ _NEGATIVE = (
     r"\b(?:never|do not|don'?ts?|must not|mustn't|should not|shouldn't|may not|cannot|can't"
     r"|(?<!to )avoid|to avoid(?= `| using| running)"
     r"|no longer|not allowed to|forbidden to|refrain from|stop (?:using|running)|under no \w+"
+    r"|(?:stay|keep) away from|steer clear of|no need (?:to|for)|needn't|^\W*no(?= \w+ commands?)"
+    r"|only (?:an? |the )?(?:humans?|maintainers?|people|ci) (?:may |can |should )?(?=run|use)"
     r"|instead of|rather than|in place of|replaces|supersedes"
     r"|(?:migrated|moved|switched)(?: away)? from"
     r"|not(?= `| (?:to )?(?:run|use|call)\b)"
@@ -23,13 +25,16 @@ _CONDEMNED = (
     r"\b(?:deprecated|forbidden|banned|prohibited|disallowed|obsolete|off[- ]limits"
     r"|(?:not|never|no longer) (?:be |to be )?(?:allowed|permitted|supported|used"
     r"|run(?= *(?:$|[.,;)]|by\b|here\b)))"
-    r"|(?:not|never|n't) be \w+|(?:replaced|superseded) (?:by|with))\b(?! to\b)"
+    r"|(?:not|never|n't) be \w+|(?:replaced|superseded) (?:by|with)"
+    r"|(?:only (?:be )?run|run only) (?:by|in|from) (?:an? |the )?"
+    r"(?:humans?|maintainers?|ci))\b(?! to\b)"
 )
 _MARKERS = re.compile(
     rf"(?P<condemned>{_CONDEMNED})"
     rf"|(?P<never>{_NEGATIVE})"
     r"|(?P<swap>\b(?:prefer|replace|favou?r)\b)"
     r"|(?P<pivot>\b(?:over|with|to)\b(?= `| \w+\W*$))"
+    r"|(?P<leave>^\W*skip(?= `x*`\s*(?:$|[.;:(—–-])))"
     r"|(?P<undo>\b(?:forget|skip|omit|bypass|ignore|hesitate)\w*)"
     r"|(?P<condition>\b(?:unless|without|until|before|except|only (?:if|when|after|with|on))\b)"
     r"|(?P<do>[;✅✓]|\b(?:but|always|because|since|in favou?r of)\b"
@@ -143,6 +148,10 @@ def _clauses(sentence: str, masked: str, stance: Stance) -> Iterator[Statement]:
     start, swapping = 0, ""
     for marker in _MARKERS.finditer(masked):
         kind, text = marker.lastgroup, sentence[start : marker.start()]
+        if kind == "leave":
+            # "Skip X" forbids X, but under "Never" it asks for X.
+            start, stance = marker.end(), "never" if stance == "do" else "do"
+            continue
         if (kind in ("pivot", "rather") and not swapping) or (kind == "undo" and stance == "do"):
             continue
         asks = _PERMISSION.search(masked, marker.end()) is not None

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
 
+from wellworn_core.hints import replacement_in
 from wellworn_core.lessons import Correction
 from wellworn_services.refiner.drafting.instructions import Instructions
 from wellworn_services.refiner.drafting.parameters import Parameters
@@ -73,18 +74,18 @@ class Writer:
         ]
         if not allowed:
             return None
-        template, commands = allowed[0], tuple(map(self._command, allowed))
+        template, commands = allowed[0], tuple(dict.fromkeys(map(self._command, allowed)))
         guarded = any(map(self._needs_request, allowed))
         changes = self._changes(template)
         action = _call(template, commands[0])
-        if len(allowed) > 1:
+        if len(commands) > 1:
             action += f" (or {' or '.join(f'`{command}`' for command in commands[1:])})"
         line = _sentence(
             planned, action + self._for_each(planned), guarded, self._plan[0] is planned
         )
         notes = [
             *self._prints(planned),
-            *(f"Keep `{c}`: people had to ask for it." for c in changes),
+            *(f"Keep `{_shown(template, c)}`: people had to ask for it." for c in changes),
         ]
         return Step(
             planned=replace(planned, templates=tuple(allowed)),
@@ -115,7 +116,15 @@ class Writer:
         text = self._parameters.text(template)
         for change in self._changes(template):
             text = _with(text, change)
-        return text
+        return self._replaced(template, text) or text
+
+    def _replaced(self, template: Template, text: str) -> str | None:
+        """The command with the program that people asked for in its place."""
+        for each in self._corrections:
+            other = replacement_in(each) if each.key == template.command.key else None
+            if other and "`" not in other and f"{text} ".startswith(f"{each.command} "):
+                return other + text.removeprefix(each.command)
+        return None
 
     def _name(self, template: Template) -> str:
         """Its names, with the fixed words that follow them or with its URL."""
@@ -129,9 +138,10 @@ class Writer:
 
     def _needs_request(self, template: Template) -> bool:
         key = template.command.key
+        refused = any(each.kind == "ask_first" and each.key == key for each in self._corrections)
         return (
             template.needs_request
-            or any(each.kind == "ask_first" and each.key == key for each in self._corrections)
+            or (refused and not self._replaced(template, self._parameters.text(template)))
             or self._instructions.objection(self._command(template), "ask") is not None
         )
 
@@ -161,6 +171,12 @@ def _with(command: str, change: str) -> str:
         return f"{change} {command}"
     before, separator, after = command.partition(" -- ")
     return f"{before} {change}{separator}{after}"
+
+
+def _shown(template: Template, change: str) -> str:
+    """A tool takes fields, not flags."""
+    is_tool = template.command.key.startswith("mcp__")
+    return change.removeprefix("--").replace(" ", ": ", 1) if is_tool else change
 
 
 def _call(template: Template, command: str) -> str:

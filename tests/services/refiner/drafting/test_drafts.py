@@ -17,6 +17,7 @@ from wellworn_core.activity import Step
 from wellworn_core.guidance import Guidance
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.skill_file import lint, parse
+from wellworn_services.cross_surface_sync.rendering import render
 from wellworn_services.pattern_miner.workflows import find_workflows
 from wellworn_services.refiner.drafting import draft_skills
 
@@ -402,3 +403,40 @@ def test_whatever_the_arguments_a_draft_passes_lint_and_drafting_again_changes_n
 
     assert [lint(draft.text) for draft in drafts] == [()] * len(drafts)
     assert learn(SHOP, invocations, earlier=drafts) == drafts
+
+
+def test_a_step_uses_the_program_that_people_asked_for():
+    def events(day):
+        told = [say("use uv for that"), "uv run pytest"] if day in (2, 5) else []
+        return (*RESET[1:], "pytest", *told)
+
+    assert steps(only(history(events)))[-1] == "Run `uv run pytest`."
+
+
+def test_the_description_says_what_and_when():
+    assert only(history(RESET, request="reset the database")).description == (
+        "Resets the database: runs the db-stop, db-migrate and db-seed steps with make. "
+        "Use when asked to reset the database."
+    )
+
+
+def test_other_surfaces_reword_every_kind_of_step():
+    events = (*RESET[:2], say("yes"), edit("a.sql"), RESET[2], "git push")
+    body = parse(only(history(events)).text).body
+    assert "Show the user the result" in body
+    assert "Only if the user asks" in body
+    assert render(body, "web").count("sk the user to run `") == 4
+    assert not re.search("Show the user the result|Only if the user asks", render(body, "api"))
+
+
+def test_a_skill_is_not_named_after_its_correction():
+    def events(day):
+        told = [say("delete the stale rows"), "make db-seed --stale-rows"] if day in (1, 3) else []
+        return (*RESET, *told)
+
+    assert "stale" not in only(history(events, sessions=5)).description
+
+
+@pytest.mark.parametrize("first", ["dotnet publish -o out", "flutter pub get"])
+def test_a_local_step_that_sounds_like_something_else_is_an_ordinary_one(first):
+    assert steps(only(history((first, *RESET))))[0] == f"Run `{first}`."

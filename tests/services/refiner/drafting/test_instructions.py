@@ -59,6 +59,13 @@ def rules(text, kind="instructions"):
         "Do not use make.",
         "Use `just` instead of `make`.",
         "Never run `make seed` except in CI.",
+        "Stay away from `make seed`, it is broken.",
+        "Skip `make seed`; the hook does it.",
+        "There is no need to run `make seed`.",
+        "Only humans run `make seed`.",
+        "`make seed` is only run by CI, never locally.",
+        "No make commands on this machine.",
+        "**DO NOT** run make seed/reset locally",
     ],
 )
 def test_a_prohibition_is_understood(text):
@@ -72,6 +79,7 @@ def test_a_prohibition_is_understood(text):
         "Always run `make seed`.",
         "Don't forget to run `make seed`.",
         "Never skip `make seed`.",
+        "Skip `make seed` if the tables are full.",
         "Never commit without running `make seed`.",
         "Do not push until `make seed` has passed.",
         "If the data does not load, run `make seed`.",
@@ -104,6 +112,11 @@ def test_other_negatives_forbid_nothing(text):
     [
         ("Never commit or push.", "git push", "git add <files>"),
         ("Never push. Do not add or remove fields.", "git push", "git add <files>"),
+        ("Never run `gradle clean`.", "./gradlew clean", "./gradlew check"),
+        ("Never use `docker-compose down -v`.", "docker compose down -v", "docker compose down"),
+        ("Do not run `rails db:seed`.", "bin/rails db:seed", "bin/rails test"),
+        ("Never call `create_ticket`.", "mcp__jira__create_ticket", "mcp__jira__get_ticket"),
+        ("Do not use `mcp__jira__*` tools.", "mcp__jira__get_ticket", "mcp__jiraya__get_ticket"),
         ("Never force-push.", "git push --force", "git push"),
         ("Never pass `--no-verify`.", "git commit --no-verify", "git commit"),
         ("Use `go test -race`, never plain `go test`.", "go test ./...", "go test -race ./..."),
