@@ -146,3 +146,10 @@ def test_all_workflows_fit_in_one_message():
     workflows = found(history)
     assert [workflow.sessions for workflow in workflows] == [15] * 5
     assert sum(len(workflow.model_dump_json()) for workflow in workflows) < 600_000
+
+
+def test_checks_that_are_hardly_ever_run_apart_are_found_though_their_order_varies():
+    loop, other = ("make test", "make lint"), ("cargo doc", "cargo clean", "cargo update")
+    days = [loop * 3, loop, loop[::-1], (*loop, "make test"), loop * 2, other[:1], other[1:]]
+    history = [invocation("go", *days[day % 7], day=day) for day in range(21)]
+    assert [set(keys(workflow)) for workflow in found(history)] == [set(loop)]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from wellworn_services.pattern_miner.workflows.families import Family, sessions_of
+from wellworn_services.pattern_miner.workflows.links import UNBROKEN
 from wellworn_services.pattern_miner.workflows.passes import Pass
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Event, Thread
 
@@ -16,6 +17,8 @@ MIN_COMMANDS = 3
 """Two commands seldom need writing down, unless they are the project's habitual checks."""
 FEW_SESSIONS = 4
 """Among other commands, chance keeps two or three in one order in this many sessions."""
+HABIT_CHANCE = 0.01
+"""The chance allowed instead for checks that hardly ever run apart, which is evidence in itself."""
 MIN_CONTRASTS = 8
 """Pairs of a session with all the steps and one with none: four and two, or three and three."""
 
@@ -23,7 +26,9 @@ MIN_CONTRASTS = 8
 def is_procedure(family: Family, threads: Sequence[Thread], vocabulary: int, active: int) -> bool:
     """`vocabulary` counts the tokens that recur, and `active` the sessions that ran commands."""
     return _is_substantial(family, active) and (
-        _beats_shuffling(family, vocabulary) or _is_inseparable(family, threads, active)
+        _beats_shuffling(family, vocabulary)
+        or _is_inseparable(family, threads, active)
+        or _is_checking_habit(family, vocabulary, active)
     )
 
 
@@ -55,6 +60,21 @@ def _beats_shuffling(family: Family, vocabulary: int) -> bool:
         if chance <= FALSE_ALARMS and (lift >= MIN_LIFT or link.unbroken):
             return True
     return False
+
+
+def _is_checking_habit(family: Family, vocabulary: int, active: int) -> bool:
+    """Whether it is the project's own checks, run together in most sessions.
+
+    Agents loop through these and enter the loop anywhere, so their order is never sharp.
+    """
+    commands = [event.command for each in family.attempts for event in each.events]
+    together = sessions_of(each for each in family.passes if len(each.slots) == family.size)
+    return (
+        all(command and command.effect == "check" and not command.stock for command in commands)
+        and len(together) * 2 > active
+        and len(together) >= UNBROKEN * len(sessions_of(family.passes))
+        and any(link.chance * vocabulary**2 <= HABIT_CHANCE for link in family.links)
+    )
 
 
 def _is_inseparable(family: Family, threads: Sequence[Thread], active: int) -> bool:
