@@ -4,8 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from wellworn_services.pattern_miner.workflows.families import Family, sessions_of
-from wellworn_services.pattern_miner.workflows.links import UNBROKEN
+from wellworn_services.pattern_miner.workflows.families import NEARLY_ALWAYS, Family, sessions_of
 from wellworn_services.pattern_miner.workflows.passes import Pass
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Event, Thread
 
@@ -18,7 +17,7 @@ MIN_COMMANDS = 3
 FEW_SESSIONS = 4
 """Among other commands, chance keeps two or three in one order in this many sessions."""
 HABIT_CHANCE = 0.01
-"""The chance allowed instead for checks that hardly ever run apart, which is evidence in itself."""
+"""The chance allowed instead for checks that seldom run apart, which is evidence in itself."""
 MIN_CONTRASTS = 8
 """Pairs of a session with all the steps and one with none: four and two, or three and three."""
 
@@ -72,7 +71,7 @@ def _is_checking_habit(family: Family, vocabulary: int, active: int) -> bool:
     return (
         all(command and command.effect == "check" and not command.stock for command in commands)
         and len(together) * 2 > active
-        and len(together) >= UNBROKEN * len(sessions_of(family.passes))
+        and len(together) >= NEARLY_ALWAYS * len(sessions_of(family.passes))
         and any(link.chance * vocabulary**2 <= HABIT_CHANCE for link in family.links)
     )
 
