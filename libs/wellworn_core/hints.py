@@ -1,6 +1,5 @@
 """Which lesson applies to a step, and how it is put to an agent."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from wellworn_core.activity import Step
@@ -90,16 +89,6 @@ def missed(
     )
 
 
-def instead(command: str) -> str:
-    """The `change` of a correction that names another command to run."""
-    return f"use {command} instead"
-
-
-def replacement_in(correction: Correction) -> str | None:
-    found = re.fullmatch(instead("(.+)"), correction.change)
-    return found[1] if found else None
-
-
 def pitfall_line(pitfall: Pitfall) -> str:
     seen = f"in {pitfall.sessions} earlier sessions"
     if pitfall.kind == "path":
@@ -109,8 +98,8 @@ def pitfall_line(pitfall: Pitfall) -> str:
 
 def correction_line(correction: Correction) -> str:
     seen = f"in {correction.sessions} earlier sessions"
-    if other := replacement_in(correction):
-        return f"Run `{other}`, not `{correction.command}`: it was asked for {seen}."
+    if correction.kind == "replace":
+        return f"Run `{correction.change}`, not `{correction.command}`: it was asked for {seen}."
     if correction.kind == "ask_first":
         return f"Ask before running `{correction.command}`: it was refused {seen}."
     return f"Run `{correction.command}` with `{correction.change}`: it was asked for {seen}."

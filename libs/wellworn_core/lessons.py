@@ -34,12 +34,12 @@ class Correction(Value):
     """Something that people had to tell the agent more than once."""
 
     id: str
-    kind: Literal["add", "ask_first"] = "add"
+    kind: Literal["add", "replace", "ask_first"] = "add"
     key: str
     """The `Command.key` that it applies to."""
     command: str
     change: str
-    """The flag or argument to add, or `ask first`."""
+    """The flag or argument to add, the command to run instead, or `ask first`."""
     sessions: int
     said: tuple[str, ...] = ()
     """What people said, shortened. It is shown to its own user only, and never in a skill."""

@@ -50,7 +50,8 @@ def show_pitfall(pitfall: Pitfall) -> None:
 def show_correction(correction: Correction) -> None:
     evidence = plain(f"  {counted(correction.sessions, 'session')}", "dim")
     line(plain(correction.command, "cyan"), evidence, indent=2)
-    line("add: " if correction.kind == "add" else "", plain(correction.change, "green"), indent=4)
+    label = {"add": "add: ", "replace": "instead: ", "ask_first": ""}[correction.kind]
+    line(label, plain(correction.change, "green"), indent=4)
     for words in correction.said[:2]:
         line(plain(f"\u201c{words}\u201d", "dim"), indent=4)
 

@@ -9,7 +9,6 @@ from wellworn_core.activity import Step
 from wellworn_core.commands import Command, Programs, commands_of
 from wellworn_core.commands.traits import traits
 from wellworn_core.commands.wording import is_personal
-from wellworn_core.hints import instead
 from wellworn_core.lessons import Correction
 from wellworn_core.values import derived_id
 from wellworn_services.pattern_miner.replies import LEAST_SESSIONS, heard_at, quotes
@@ -47,10 +46,10 @@ def replacements(
             if not is_personal(f"{key} {_names(swap.new)}", accounts):
                 yield Correction(
                     id=derived_id("ask first", key),
-                    kind="ask_first",
+                    kind="replace",
                     key=key,
                     command=_names(swap.old),
-                    change=instead(_names(swap.new)),
+                    change=_names(swap.new),
                     sessions=len(told),
                     said=quotes(each.said for each in told),
                     last_seen=max((each.event.at for each in told if each.event.at), default=None),

@@ -160,7 +160,7 @@ def _concerns(correction: Correction, workflow: Workflow) -> bool:
         for move in each.moves
         if move.command and move.command.key == correction.key
     ]
-    if correction.kind == "ask_first" or any(not c.stock or c.effect != "read" for _, c in calls):
+    if correction.kind != "add" or any(not c.stock or c.effect != "read" for _, c in calls):
         return True
     trait = correction.trait or correction.change
     corrected = {session for session, c in calls if trait in traits(c)}

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice, pairwise, takewhile
 
-from wellworn_core.hints import replacement_in
 from wellworn_core.lessons import Correction
 from wellworn_services.refiner.drafting.instructions import Instructions
 from wellworn_services.refiner.drafting.parameters import Parameters
@@ -121,7 +120,8 @@ class Writer:
     def _replaced(self, template: Template, text: str) -> str | None:
         """The command with the program that people asked for in its place."""
         for each in self._corrections:
-            other = replacement_in(each) if each.key == template.command.key else None
+            applies = each.kind == "replace" and each.key == template.command.key
+            other = each.change if applies else None
             if other and "`" not in other and f"{text} ".startswith(f"{each.command} "):
                 return other + text.removeprefix(each.command)
         return None
@@ -138,7 +138,7 @@ class Writer:
 
     def _needs_request(self, template: Template) -> bool:
         key = template.command.key
-        refused = any(each.kind == "ask_first" and each.key == key for each in self._corrections)
+        refused = any(each.kind != "add" and each.key == key for each in self._corrections)
         return (
             template.needs_request
             or (refused and not self._replaced(template, self._parameters.text(template)))
