@@ -80,3 +80,9 @@ class SkillChanged(Event):
 
     revision: int
     skill: Skill
+
+
+class MemoriesChanged(Event):
+    """A user's log of changes has grown. The embedder asks for what it has not seen."""
+
+    subject = "wellworn.memories.changed"

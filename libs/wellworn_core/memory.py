@@ -1,0 +1,143 @@
+"""Memories, and searches for them."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, JsonValue, StringConstraints
+
+from wellworn_core.activity import Project
+from wellworn_core.values import Moment, Name, Value
+
+Relation = Literal[
+    "caused_by",
+    "supports",
+    "contradicts",
+    "refinement_of",
+    "part_of",
+    "derived_from",
+    "followed_by",
+    "similar_to",
+    "related_to",
+]
+Kind = Literal["note", "invocation", "learning", "observation", "rule"]
+"""A `note` was stored on request, and a `rule` is the user's own. The others come from activity."""
+
+State = Literal["active", "archived", "forgotten", "merged", "withdrawn", "erased"]
+"""`archived`: long unused. `forgotten` and `merged` can be restored. The last two have no text:
+the invocation behind a `withdrawn` one is gone, and an `erased` one was forgotten for good."""
+
+Mode = Literal["semantic", "causal", "code", "temporal"]
+Space = Literal["E1", "E2", "E3", "E4", "E5", "E6", "E7", "E8", "E9", "E10", "E11", "E12", "E13"]
+
+# With the most attachments beside it, a memory still fits in one message.
+Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$", max_length=50_000)]
+Importance = Annotated[float, Field(ge=0, le=1)]
+
+
+class Link(Value):
+    """An edge from the memory that has it: this memory is `caused_by` the one with `id`."""
+
+    id: Name
+    relation: Relation = "related_to"
+
+
+class Attachment(Value):
+    name: Name
+    text: Text
+
+
+class Draft(Value):
+    """A memory as its author gives it."""
+
+    content: Text
+    kind: Kind = "note"
+    importance: Importance = 0.5
+    tags: tuple[Name, ...] = Field(default=(), max_length=50)
+    category: Name | None = None
+    rationale: str | None = Field(default=None, max_length=5_000)
+    session_id: Name | None = None
+    conversation_id: Name | None = None
+    occurred_at: Moment | None = None
+    project: Project | None = None
+    domain: Name | None = None
+    agent_id: Name | None = None
+    attachments: tuple[Attachment, ...] = Field(default=(), max_length=10)
+    metadata: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class Submission(Draft):
+    link_to: tuple[Link, ...] = Field(default=(), max_length=100)
+    """Each must exist."""
+    related_ids: tuple[Name, ...] = Field(default=(), max_length=100)
+    """These may still be on their way, as the memory of an invocation that just ended is."""
+
+
+class Annotation(Value):
+    text: str
+    at: Moment
+
+
+class Memory(Draft):
+    id: str
+    content: str
+    occurred_at: Moment
+    stored_at: Moment
+    state: State = "active"
+    annotations: tuple[Annotation, ...] = ()
+
+
+class Stored(Value):
+    id: str
+    created: bool
+    """False for an exact repeat, whose id is the first one's."""
+
+
+class Filters(Value):
+    project: Project | None = None
+    include_unscoped: bool = False
+    """Beside the project's memories, those that belong to no project."""
+    domain: Name | None = None
+    agent_id: Name | None = None
+    exclude_agent_ids: tuple[Name, ...] = ()
+    session_id: Name | None = None
+    exclude_session_ids: tuple[Name, ...] = ()
+    conversation_id: Name | None = None
+    kinds: tuple[Kind, ...] = ()
+    categories: tuple[Name, ...] = ()
+    """Any of them."""
+    tags: tuple[Name, ...] = ()
+    """All of them."""
+    since: Moment | None = None
+    until: Moment | None = None
+    include_archived: bool = False
+
+
+class Search(Value):
+    query: Text
+    top_k: int = Field(default=10, ge=1, le=1000)
+    offset: int = Field(default=0, ge=0, le=10_000)
+    mode: Mode = "semantic"
+    filters: Filters = Filters()
+    spaces: tuple[Space, ...] | None = Field(default=None, min_length=1)
+    """Only these, in place of the mode's."""
+    goal: str = Field(default="", max_length=50_000)
+    """What the session is working toward. Of two equal matches, the one that serves it wins."""
+
+
+class Hit(Memory):
+    """Without its attachments, which `memory_retrieve` gives."""
+
+    score: float
+    """Orders the hits of one search, and means nothing across searches."""
+    similarity: float | None
+    """Its cosine with the query. Null if it is not embedded, or meaning was not asked."""
+    matched: float
+    """The share of the query's words that it has, rare words counting for more."""
+    spaces: dict[Space, float]
+    """What each space added to the score."""
+
+
+class Found(Value):
+    results: tuple[Hit, ...] = ()
+    keyword_only: bool = False
+    """The embedder could not answer, and `notice` says why."""
+    notice: str | None = None

@@ -1,0 +1,81 @@
+"""Finds the model's files: in a folder that the user chose, in the cache, or by fetching them.
+
+`python -m wellworn_services.embedder.download [MODEL FILE]` fetches what is missing.
+"""
+
+import hashlib
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import platformdirs
+
+from wellworn_core.errors import Unavailable
+from wellworn_core.redaction import redact
+from wellworn_core.values import derived_id
+from wellworn_services.embedder.settings import ModelSettings
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    name: str
+    weights: Path
+    tokenizer: Path
+
+    def fingerprint(self) -> str:
+        """Differs for other weights, even under the same name."""
+        with self.weights.open("rb") as weights:
+            return derived_id(hashlib.file_digest(weights, "sha256").hexdigest())
+
+
+def expected(settings: ModelSettings) -> ModelFiles:
+    """Where the files are, or will be."""
+    folder = _folder(settings.embedding_model)
+    return ModelFiles(
+        settings.embedding_model, folder / settings.embedding_file, folder / "tokenizer.json"
+    )
+
+
+def is_present(files: ModelFiles) -> bool:
+    return files.weights.is_file() and files.tokenizer.is_file()
+
+
+def fetch(settings: ModelSettings) -> None:
+    """Each file appears whole or not at all, however many processes fetch it at once."""
+    name, files = settings.embedding_model, expected(settings)
+    if is_present(files):
+        return
+    if _is_folder(name):
+        raise Unavailable(f"{name} must hold {settings.embedding_file} and tokenizer.json.")
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
+    from huggingface_hub import hf_hub_download
+
+    for file in ("tokenizer.json", settings.embedding_file):
+        try:
+            hf_hub_download(name, file, local_dir=_folder(name))
+        except Exception as error:  # the hub's, its HTTP client's or the disk's
+            cause = redact(str(error).strip().partition("\n")[0])
+            raise Unavailable(
+                f"The model {name} could not be downloaded ({cause}). Check the network, or set "
+                "WELLWORN_EMBEDDING_MODEL to a folder that holds it."
+            ) from error
+
+
+def _is_folder(name: str) -> bool:
+    return name.startswith(("/", "~"))
+
+
+def _folder(name: str) -> Path:
+    if _is_folder(name):
+        return Path(name).expanduser()
+    chosen = Path(os.environ.get("XDG_CACHE_HOME", ""))
+    base = chosen if chosen.is_absolute() else platformdirs.user_cache_path()
+    return base / "wellworn" / "models" / name.replace("/", "--")
+
+
+if __name__ == "__main__":
+    try:
+        fetch(ModelSettings(**dict(zip(ModelSettings.model_fields, sys.argv[1:], strict=False))))
+    except Unavailable as problem:
+        sys.exit(str(problem))

@@ -1,0 +1,134 @@
+"""The embedder's SQL. All of it can be built again from memory-graph's log of changes."""
+
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+import sqlalchemy as sa
+
+from wellworn_core.embedding import Changes, Position
+from wellworn_core.values import now
+from wellworn_runtime.database import UtcTime, upsert
+
+metadata = sa.MetaData()
+_cursors = sa.Table(
+    "cursors",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("epoch", sa.Text, nullable=False),
+    sa.Column("sequence", sa.BigInteger, nullable=False),
+    sa.Column("filled", sa.Boolean, nullable=False),
+    sa.Column("nudges", sa.Integer, nullable=False),
+    sa.Column("remaining", sa.Integer, nullable=False),
+    sa.Column("served_at", UtcTime, nullable=False),
+)
+_embeddings = sa.Table(
+    "embeddings",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("number", sa.BigInteger, primary_key=True),
+    sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("size", sa.Integer, nullable=False),
+    sa.Column("chunks", sa.LargeBinary, nullable=False),
+    sa.Column("tokens", sa.LargeBinary, nullable=False),
+)
+_WAITING = _cursors.c.nudges + _cursors.c.remaining
+# A search runs these, and building a statement takes longer than running it.
+_CURSOR = sa.select(*_cursors.c[:6]).where(_cursors.c.user == sa.bindparam("user"))
+_EMBEDDINGS = sa.select(*_embeddings.c[1:]).where(
+    _embeddings.c.user == sa.bindparam("user"),
+    _embeddings.c.number.in_(sa.bindparam("numbers", expanding=True)),
+)
+
+
+class Cursor(NamedTuple):
+    user: str
+    model: str = ""
+    epoch: str = ""
+    sequence: int = 0
+    filled: bool = False
+    """The vector store was given something, so if it has nothing it has lost it."""
+    nudges: int = 0
+
+    @property
+    def position(self) -> Position:
+        return Position(epoch=self.epoch, sequence=self.sequence)
+
+
+class Packed(NamedTuple):
+    size: int
+    chunks: bytes
+    tokens: bytes
+
+
+class Embedding(NamedTuple):
+    digest: str
+    """Of the model and the text, so that a change of labels alone embeds nothing."""
+    packed: Packed
+
+
+def nudge(sql: sa.Connection, user: str) -> None:
+    fresh = Cursor(user, nudges=1)._asdict() | {"remaining": 0, "served_at": now()}
+    again = {"nudges": _cursors.c.nudges + 1}
+    sql.execute(upsert(sql, _cursors).on_conflict_do_update(["user"], set_=again), fresh)
+
+
+def nudge_other_models(sql: sa.Connection, model: str) -> None:
+    sql.execute(_cursors.update().where(_cursors.c.model != model).values(nudges=1))
+
+
+def has_users(sql: sa.Connection) -> bool:
+    return sql.scalar(sa.select(_cursors.c.user).limit(1)) is not None
+
+
+def cursor(sql: sa.Connection, user: str) -> Cursor:
+    row = sql.execute(_CURSOR, {"user": user}).first()
+    return Cursor(*row) if row else Cursor(user)
+
+
+def next_due(sql: sa.Connection) -> Cursor | None:
+    """Users take turns, so that one's import does not hold up another's note."""
+    due = sa.select(*_cursors.c[:6]).where(_WAITING > 0).order_by(_cursors.c.served_at)
+    row = sql.execute(due.limit(1)).first()
+    return Cursor(*row) if row else None
+
+
+def count_waiting(sql: sa.Connection) -> int:
+    return int(sql.scalar(sa.select(sa.func.sum(_WAITING))) or 0)
+
+
+def advance(sql: sa.Connection, old: Cursor, model: str, page: Changes, filled: bool) -> bool:
+    """False if another replica moved the cursor first."""
+    unmoved = (_cursors.c[name] == getattr(old, name) for name in Cursor._fields[:4])
+    moved = _cursors.update().where(*unmoved)
+    moved = moved.values(
+        model=model,
+        epoch=page.reached.epoch,
+        sequence=page.reached.sequence,
+        filled=filled,
+        nudges=sa.case((_cursors.c.nudges == old.nudges, 0), else_=1),
+        remaining=page.remaining,
+        served_at=now(),
+    )
+    return sql.execute(moved).rowcount == 1
+
+
+def embeddings(sql: sa.Connection, user: str, numbers: Collection[int]) -> dict[int, Embedding]:
+    rows = sql.execute(_EMBEDDINGS, {"user": user, "numbers": list(numbers)}).all()
+    return {number: Embedding(digest, Packed(*rest)) for number, digest, *rest in rows}
+
+
+def replace(sql: sa.Connection, user: str, changed: Mapping[int, Embedding | None]) -> None:
+    mine = _embeddings.c.user == user
+    sql.execute(_embeddings.delete().where(mine, _embeddings.c.number.in_(changed)))
+    rows = [
+        {"user": user, "number": number, "digest": each.digest, **each.packed._asdict()}
+        for number, each in changed.items()
+        if each
+    ]
+    if rows:
+        sql.execute(_embeddings.insert(), rows)
+
+
+def clear(sql: sa.Connection, user: str) -> None:
+    sql.execute(_embeddings.delete().where(_embeddings.c.user == user))
