@@ -9,6 +9,7 @@ run: .venv/.product
 
 test: .venv/.development
 	$(BIN)/python -m wellworn.stack.binaries
+	$(BIN)/python -m wellworn_services.embedder.download
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: .venv/.development

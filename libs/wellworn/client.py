@@ -20,10 +20,12 @@ from wellworn_core.api import (
     Status,
     TokenRequest,
 )
+from wellworn_core.catalogue import INDEXERS
 from wellworn_core.errors import Unavailable, WellwornError, error_for
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
-from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
+from wellworn_core.memory import Found, Search, Stored, Submission
+from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills, Totals
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_core.values import Value
@@ -102,12 +104,31 @@ class Client:
             yield from page.invocations
             after = page.next
 
-    def wait(self, stall: float = 180, watch: Callable[[Health], None] = lambda _: None) -> Health:
-        """Return when all accepted work is done. Give up after `stall` seconds of no progress."""
+    def store_memory(self, memory: Submission) -> Stored:
+        return self.call("POST", "/v1/memories", Stored, memory)
+
+    def search(self, search: Search) -> Found:
+        return self.call("POST", "/v1/memories/search", Found, search)
+
+    def reindex(self) -> Totals:
+        return self.call("POST", "/v1/memories/reindex", Totals)
+
+    def wait(
+        self,
+        stall: float = 180,
+        watch: Callable[[Health], None] = lambda _: None,
+        *,
+        indexing: bool = True,
+    ) -> Health:
+        """Return when all accepted work is done. Give up after `stall` seconds of no progress.
+
+        Without `indexing`, what only makes things searchable is not waited for.
+        """
         self.record(closed=True)
         previous, moved_at = None, time.monotonic()
         while True:
             health = self.call("GET", "/v1/health", Health)
+            health = health if indexing else health.without(INDEXERS)
             if health != previous:
                 previous, moved_at = health, time.monotonic()
                 watch(health)

@@ -10,10 +10,14 @@ from wellworn_core.replies import Health
 
 
 def settle(
-    client: Client, stall: float = 180, watch: Callable[[Health], None] = lambda _: None
+    client: Client,
+    stall: float = 180,
+    watch: Callable[[Health], None] = lambda _: None,
+    *,
+    indexing: bool = True,
 ) -> Health:
     home = Home.locate()
     spool.deliver_all(home, client)
-    health = client.wait(stall, watch)
+    health = client.wait(stall, watch, indexing=indexing)
     refresh_all(home, client)
     return health

@@ -12,7 +12,11 @@ MINER = "pattern-miner"
 REFINER = "refiner"
 SYNC = "cross-surface-sync"
 SESSION_STATE = "session-state"
-SERVICES = (GATEWAY, SESSION_STATE, RECORDER, MINER, REFINER, SYNC)
+MEMORY = "memory-graph"
+EMBEDDER = "embedder"
+SERVICES = (GATEWAY, SESSION_STATE, RECORDER, MINER, REFINER, SYNC, MEMORY, EMBEDDER)
+INDEXERS = (MEMORY, EMBEDDER)
+"""Their work makes things searchable, and no finding or skill depends on it."""
 
 INTAKE = "wellworn.intake.gateway"
 """Where a back end sends an `api.Intake`, as a request. The reply says that it is stored."""
@@ -40,14 +44,15 @@ ACTIVITY = Stream(
     (RECORDER,),
 )
 INVOCATIONS = Stream(
-    "invocations", (events.InvocationsRecorded, events.InvocationsClosed), (MINER,)
+    "invocations", (events.InvocationsRecorded, events.InvocationsClosed), (MINER, MEMORY)
 )
 # Ordered, because a skill's name and its first commit depend on what came before it.
 PROJECTS = Stream(
     "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC), ordered=True
 )
 SKILLS = Stream("skills", (events.SkillChanged,), (SYNC,))
-STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS)
+MEMORIES = Stream("memories", (events.MemoriesChanged,), (EMBEDDER,))
+STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS, MEMORIES)
 
 DEAD_LETTERS = Stream("dead", (), (), retention=timedelta(days=90))
 """Events that a service gave up on, under `wellworn.dead.<service>.<their own subject>`."""

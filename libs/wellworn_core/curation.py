@@ -6,6 +6,7 @@ from wellworn_core.memory import Memory, Mode, Relation, State
 from wellworn_core.values import Moment, Value
 
 Distillation = Literal["auto", "raw", "narrative", "structured", "code_focused"]
+Trouble = Literal["dupe", "conflict", "orphan"]
 MergeStrategy = Literal["summarize", "keep_highest"]
 
 
@@ -74,7 +75,7 @@ class Merged(Value):
 
 
 class CurationTask(Value):
-    type: Literal["dupe", "conflict", "orphan"]
+    type: Trouble
     node_ids: tuple[str, ...]
     suggestion: str
 

@@ -28,7 +28,12 @@ the invocation behind a `withdrawn` one is gone, and an `erased` one was forgott
 Mode = Literal["semantic", "causal", "code", "temporal"]
 Space = Literal["E1", "E2", "E3", "E4", "E5", "E6", "E7", "E8", "E9", "E10", "E11", "E12", "E13"]
 
-# With the most attachments beside it, a memory still fits in one message.
+MOST_TAGS = 50
+MOST_ATTACHMENTS = 10
+MOST_LINKS = 100
+_WORDS_SHARE = 0.4
+_WORDS_ALONE = 0.7
+
 Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$", max_length=50_000)]
 Importance = Annotated[float, Field(ge=0, le=1)]
 
@@ -51,7 +56,7 @@ class Draft(Value):
     content: Text
     kind: Kind = "note"
     importance: Importance = 0.5
-    tags: tuple[Name, ...] = Field(default=(), max_length=50)
+    tags: tuple[Name, ...] = Field(default=(), max_length=MOST_TAGS)
     category: Name | None = None
     rationale: str | None = Field(default=None, max_length=5_000)
     session_id: Name | None = None
@@ -60,14 +65,14 @@ class Draft(Value):
     project: Project | None = None
     domain: Name | None = None
     agent_id: Name | None = None
-    attachments: tuple[Attachment, ...] = Field(default=(), max_length=10)
+    attachments: tuple[Attachment, ...] = Field(default=(), max_length=MOST_ATTACHMENTS)
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
 
 
 class Submission(Draft):
-    link_to: tuple[Link, ...] = Field(default=(), max_length=100)
+    link_to: tuple[Link, ...] = Field(default=(), max_length=MOST_LINKS)
     """Each must exist."""
-    related_ids: tuple[Name, ...] = Field(default=(), max_length=100)
+    related_ids: tuple[Name, ...] = Field(default=(), max_length=MOST_LINKS)
     """These may still be on their way, as the memory of an invocation that just ended is."""
 
 
@@ -126,6 +131,8 @@ class Search(Value):
 class Hit(Memory):
     """Without its attachments, which `memory_retrieve` gives."""
 
+    shortened: bool = False
+    """Its content was cut, because the hits together were too long."""
     score: float
     """Orders the hits of one search, and means nothing across searches."""
     similarity: float | None
@@ -134,6 +141,13 @@ class Hit(Memory):
     """The share of the query's words that it has, rare words counting for more."""
     spaces: dict[Space, float]
     """What each space added to the score."""
+
+    @property
+    def relevance(self) -> float:
+        """From 0 to 1, and comparable across searches. Words alone count for less than both do."""
+        if self.similarity is None:
+            return _WORDS_ALONE * self.matched
+        return (1 - _WORDS_SHARE) * max(self.similarity, 0) + _WORDS_SHARE * self.matched
 
 
 class Found(Value):

@@ -83,8 +83,8 @@ class PlanSearch(Query[SearchPlan]):
 class MergeMemories(Query[Merged]):
     subject = "wellworn.ask.memory-graph.merge"
 
-    ids: tuple[Name, ...] = Field(max_length=20)
-    name: Name | None = None
+    ids: tuple[Name, ...]
+    name: str = ""
     strategy: MergeStrategy | None = None
     force: bool = False
 

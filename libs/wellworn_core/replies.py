@@ -1,5 +1,7 @@
 """What services answer, on the bus and through the gateway."""
 
+from collections.abc import Collection
+
 from wellworn_core.activity import Project
 from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction, Pitfall
@@ -54,6 +56,10 @@ class Health(Value):
     @property
     def backlog(self) -> int:
         return sum(service.backlog for service in self.services)
+
+    def without(self, names: Collection[str]) -> "Health":
+        kept = tuple(service for service in self.services if service.name not in names)
+        return self.model_copy(update={"services": kept})
 
     @property
     def down(self) -> tuple[str, ...]:

@@ -110,7 +110,8 @@ class Service:
             log.info("stopped")
 
     async def _health(self) -> ServiceHealth:
-        backlog = sum([await count() for count in self._backlogs])
+        # Work moves from the service's own queues into the outbox, which was registered first.
+        backlog = sum([await count() for count in reversed(self._backlogs)])
         return ServiceHealth(name=self.name, healthy=True, pid=os.getpid(), backlog=backlog)
 
 

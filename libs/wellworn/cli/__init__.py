@@ -18,6 +18,8 @@ _COMMANDS = {
     "install": ("install:install", "Connect Claude Code in a project."),
     "uninstall": ("install:uninstall", "Take out what install put in."),
     "doctor": ("doctor:doctor", "Check the whole chain, and say how to fix each break."),
+    "search": ("memories:search", "Search stored memories and past work."),
+    "reindex": ("memories:reindex", "Build the search indexes again."),
     "up": ("stack:up", "Start the local stack."),
     "down": ("stack:down", "Stop the local stack."),
     "status": ("status:status", "Show health, backlog and totals."),

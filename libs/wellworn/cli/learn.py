@@ -89,7 +89,9 @@ def _learn(files: Sequence[Path], project: str | None, checkout: Path | None) ->
         send_guidance(client, intake)
         progress.remove_task(task)
         task = progress.add_task("Learning", total=None)
-        health = settle(client, watch=lambda now: progress.update(task, description=_doing(now)))
+        health = settle(
+            client, watch=lambda now: progress.update(task, description=_doing(now)), indexing=False
+        )
         return report.Findings.gathered(client, intake, health.dead_letters)
 
 

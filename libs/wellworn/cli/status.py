@@ -93,7 +93,8 @@ def _show(home: Home, server: Server, report: _Report) -> None:
     if totals := report.totals:
         line(
             f"Stored: {counted(totals.sessions, 'session')}, {counted(totals.steps, 'step')}, "
-            f"{counted(totals.invocations, 'invocation')}."
+            f"{counted(totals.invocations, 'invocation')}, "
+            f"{counted(totals.memories, 'memory', 'memories')}."
         )
     if report.dead_letters:
         line(f"Dead letters: {counted(report.dead_letters, 'event')} could not be handled.")

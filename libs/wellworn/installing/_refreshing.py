@@ -58,7 +58,7 @@ def _send_guidance(home: Home, client: Client, folder: Path) -> bool:
 
 def _settle(client: Client) -> None:
     with suppress(Unavailable):
-        client.wait(_STALL_SECONDS)
+        client.wait(_STALL_SECONDS, indexing=False)
 
 
 def _sync(home: Home, client: Client, folder: Path) -> Synced:

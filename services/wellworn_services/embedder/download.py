@@ -1,6 +1,6 @@
 """Finds the model's files: in a folder that the user chose, in the cache, or by fetching them.
 
-`python -m wellworn_services.embedder.download [MODEL FILE]` fetches what is missing.
+`python -m wellworn_services.embedder.download` fetches what is missing.
 """
 
 import hashlib
@@ -76,6 +76,6 @@ def _folder(name: str) -> Path:
 
 if __name__ == "__main__":
     try:
-        fetch(ModelSettings(**dict(zip(ModelSettings.model_fields, sys.argv[1:], strict=False))))
+        fetch(ModelSettings())
     except Unavailable as problem:
         sys.exit(str(problem))

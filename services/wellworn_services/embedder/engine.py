@@ -177,7 +177,9 @@ def _vectors(settings: EmbedderSettings) -> Vectors:
         try:
             from qdrant_client import QdrantClient
         except ModuleNotFoundError as error:
-            raise Unavailable("A Qdrant server needs the extra: install wellworn[qdrant].") from error
+            raise Unavailable(
+                "A Qdrant server needs the extra: install wellworn[qdrant]."
+            ) from error
         from wellworn_services.embedder.remote import RemoteVectors
 
         key = settings.qdrant_api_key.get_secret_value() if settings.qdrant_api_key else None

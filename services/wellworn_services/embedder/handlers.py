@@ -1,6 +1,7 @@
 """Follows memory-graph's log of changes. Nothing heavy is loaded until there is work for it."""
 
 import asyncio
+import os
 import sys
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -16,7 +17,7 @@ from wellworn_core.values import Value
 from wellworn_runtime.outbox import Work
 from wellworn_runtime.sql_service import SqlService
 from wellworn_services.embedder import download, store
-from wellworn_services.embedder.settings import EmbedderSettings
+from wellworn_services.embedder.settings import EmbedderSettings, ModelSettings
 
 if TYPE_CHECKING:
     from wellworn_services.embedder.engine import Engine
@@ -113,9 +114,16 @@ class Embedder:
 
     async def _fetch(self) -> None:
         """In a process of its own, which can be stopped, and takes its imports with it."""
-        chosen = (self._settings.embedding_model, self._settings.embedding_file)
+        chosen = {
+            f"WELLWORN_{n.upper()}": getattr(self._settings, n) for n in ModelSettings.model_fields
+        }
         process = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", download.__name__, *chosen, stderr=asyncio.subprocess.PIPE
+            sys.executable,
+            "-P",
+            "-m",
+            download.__name__,
+            env=os.environ | chosen,
+            stderr=asyncio.subprocess.PIPE,
         )
         try:
             _, said = await process.communicate()

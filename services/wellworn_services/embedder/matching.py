@@ -53,9 +53,7 @@ def max_sims(
         return [0.0] * len(stored)
     asked = query.tokens[weights > 0].T / _BYTE_SCALE
     weights = weights[weights > 0] / weights.sum()
-    return [
-        float((_tokens_of(each) @ asked).max(axis=0, initial=0) @ weights) for each in stored
-    ]
+    return [float((_tokens_of(each) @ asked).max(axis=0, initial=0) @ weights) for each in stored]
 
 
 def _tokens_of(stored: Packed) -> Floats:

@@ -15,8 +15,9 @@ from wellworn_core.api import (
     Status,
     TokenRequest,
 )
-from wellworn_core.catalogue import RECORDER
+from wellworn_core.catalogue import MEMORY, RECORDER
 from wellworn_core.errors import Unavailable
+from wellworn_core.memory_queries import CountMemories
 from wellworn_core.replies import Health, InvocationPage, Lessons, Skills
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
@@ -52,6 +53,9 @@ async def status(bus: TheBus, user: Observer) -> Status:
     """Health, and how much is stored for the caller."""
     found = await survey(bus)
     totals = None if RECORDER in found.down else await bus.ask(queries.CountRecords(user=user.key))
+    if totals and MEMORY not in found.down:
+        memories = (await bus.ask(CountMemories(user=user.key))).memories
+        totals = totals.model_copy(update={"memories": memories})
     return Status(**dict(found), totals=totals)
 
 

@@ -1,0 +1,51 @@
+"""Storing and searching memories, for the routes here and for the tools."""
+
+import asyncio
+
+from fastapi import APIRouter
+from pydantic import ValidationError
+
+from wellworn_core import memory_queries as queries
+from wellworn_core.errors import BadInput
+from wellworn_core.memory import Found, Search, Stored, Submission
+from wellworn_core.redaction import redact_json
+from wellworn_core.replies import Totals
+from wellworn_runtime.bus import Bus
+from wellworn_services.gateway import intake
+from wellworn_services.gateway.dependencies import Caller, TheBus
+
+router = APIRouter()
+
+_FREE_TEXT = {"content", "rationale", "tags", "category", "domain", "attachments", "metadata"}
+
+
+@router.post("/v1/memories")
+async def store_memory(memory: Submission, bus: TheBus, user: Caller) -> Stored:
+    """It can be found by keyword when this returns, and by meaning soon after."""
+    return await store(bus, user.key, memory)
+
+
+@router.post("/v1/memories/search")
+async def search_memories(search: Search, bus: TheBus, user: Caller) -> Found:
+    """The caller's memories that best match a query."""
+    return await bus.ask(queries.SearchMemories(user=user.key, search=search))
+
+
+@router.post("/v1/memories/reindex", status_code=202)
+async def reindex(bus: TheBus, user: Caller) -> Totals:
+    """Start building the caller's keyword index and vectors again."""
+    return await bus.ask(queries.Reindex(user=user.key))
+
+
+async def store(bus: Bus, user: str, memory: Submission) -> Stored:
+    redacted = await asyncio.to_thread(_redacted, memory)
+    return await bus.ask(queries.StoreMemory(user=user, memory=redacted))
+
+
+def _redacted(memory: Submission) -> Submission:
+    texts = redact_json(memory.model_dump(mode="json", include=_FREE_TEXT))
+    assert isinstance(texts, dict)
+    try:
+        return Submission.model_validate(dict(memory) | texts)
+    except ValidationError as error:  # the mark that replaces a secret can be longer than it
+        raise BadInput(intake.problems(error.errors())) from None

@@ -1,0 +1,1 @@
+"""What is relevant now: memories and their edges, search, context and curation."""

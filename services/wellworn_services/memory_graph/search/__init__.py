@@ -1,0 +1,1 @@
+"""Search: candidates by keyword and by meaning, fusion, alignment with the goal, and MaxSim."""

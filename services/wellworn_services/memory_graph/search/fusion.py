@@ -1,0 +1,40 @@
+"""Adds up what the spaces say. A weighted sum keeps how sure each is, which ranks alone lose."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+
+from wellworn_core.memory import Space
+from wellworn_services.memory_graph.search.weights import Weights
+
+
+class Fusion:
+    def __init__(self, weights: Weights) -> None:
+        self.totals: defaultdict[int, float] = defaultdict(float)
+        self._weights = weights
+        self._parts: dict[Space, Mapping[int, float]] = {}
+
+    def uses(self, space: Space) -> bool:
+        return space in self._weights
+
+    def put(self, space: Space, scores: Mapping[int, float]) -> None:
+        """Scores replace those that the space gave the same memories before."""
+        if weight := self._weights.get(space):
+            earlier = self._parts.get(space, {})
+            for number, score in scores.items():
+                self.totals[number] += weight * (score - earlier.get(number, 0))
+            self._parts[space] = {**earlier, **scores}
+
+    def add(self, scores: Mapping[int, float], weight: float = 1) -> None:
+        """What belongs to no space."""
+        for number, score in scores.items():
+            self.totals[number] += weight * score
+
+    def best(self, among: Iterable[int], count: int) -> list[int]:
+        """Of two that are equal, the later one first."""
+        ranked = heapq.nlargest(count, ((self.totals[number], number) for number in among))
+        return [number for _, number in ranked]
+
+    def parts(self, number: int) -> dict[Space, float]:
+        weighted = {s: self._weights[s] * part.get(number, 0) for s, part in self._parts.items()}
+        return {space: shown for space, value in weighted.items() if (shown := round(value, 4))}

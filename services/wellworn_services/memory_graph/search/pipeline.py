@@ -1,0 +1,123 @@
+"""Runs a search's stages, with the embedder where it answers and without it where it does not."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import TypeVar
+
+import sqlalchemy as sa
+
+from wellworn_core.embedding import CompareTokens, Comparison, FindNearest, Nearest, Position
+from wellworn_core.errors import WellwornError
+from wellworn_core.memory import Found, Hit, Search
+from wellworn_core.messages import Query, Reply
+from wellworn_core.values import now
+from wellworn_runtime import wire
+from wellworn_runtime.bus import Bus
+from wellworn_runtime.store import Store
+from wellworn_services.memory_graph import labels, storing
+from wellworn_services.memory_graph.search import ranking, weights
+from wellworn_services.memory_graph.search.index import KeywordIndex
+from wellworn_services.memory_graph.search.ranking import Ranking
+from wellworn_services.memory_graph.settings import MemorySettings
+from wellworn_services.memory_graph.store import logs
+
+_T = TypeVar("_T")
+
+_BEHIND = "The newest memories are not embedded yet, and are found by keyword alone."
+# Being among the first hits keeps a memory from fading. Once a day is enough to note that.
+_KEPT_FRESH = 3
+_FRESH = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    settings: MemorySettings
+    bus: Bus
+    records: Store
+    index: KeywordIndex
+
+    async def search(self, user: str, search: Search) -> Found:
+        head = await self.read(lambda sql: logs.head(sql, user))
+        if head is None:
+            # If it is this store that is new, and not the user, the recorder has their history.
+            await self.write(lambda sql: logs.check(sql, user))
+        if head is None or not head.sequence:
+            return Found()
+        ranked, nearest = await asyncio.gather(
+            asyncio.to_thread(self._by_keyword, user, search, head),
+            self._by_meaning(user, search, head),
+        )
+        problem = nearest if isinstance(nearest, WellwornError) else None
+        if isinstance(nearest, Nearest):
+            ranked.match_meaning(nearest.cosines)
+        await self.read(ranked.fuse)
+        closer = Comparison()
+        if not problem and "E12" in weights.of(search):
+            answer = await self.embedder(_comparison(user, search, head, ranked))
+            closer = answer if isinstance(answer, Comparison) else closer
+        hits = await asyncio.to_thread(self._hits, user, ranked, closer)
+        if problem:
+            notice = f"These were found by keyword only. {problem}"
+            return Found(results=hits, keyword_only=True, notice=notice)
+        behind = isinstance(nearest, Nearest) and nearest.behind
+        return Found(results=hits, notice=_BEHIND if behind else None)
+
+    async def embedder(self, query: Query[Reply]) -> Reply | WellwornError:
+        """Its answer, or why there is none."""
+        try:
+            body = await self.bus.request(
+                query.subject, wire.encode(query), self.settings.embedder_seconds
+            )
+        except WellwornError as error:
+            return error
+        return wire.decode(query.reply_type(), body)
+
+    async def read(self, reading: Callable[[sa.Connection], _T]) -> _T:
+        def read() -> _T:
+            with self.records.read() as sql:
+                return reading(sql)
+
+        return await asyncio.to_thread(read)
+
+    async def write(self, writing: Callable[[sa.Connection], _T]) -> _T:
+        def write() -> _T:
+            with self.records.write() as work:
+                return writing(work.sql)
+
+        return await asyncio.to_thread(write)
+
+    def _by_keyword(self, user: str, search: Search, head: Position) -> Ranking:
+        ranked = Ranking(user, search, self.index.searcher(user, head))
+        ranked.match_keywords()
+        return ranked
+
+    async def _by_meaning(
+        self, user: str, search: Search, head: Position
+    ) -> Nearest | WellwornError | None:
+        if "E1" not in weights.of(search):
+            return None
+        scope, limit = labels.scope(search.filters), ranking.depth(search)
+        return await self.embedder(
+            FindNearest(user=user, text=search.query, scope=scope, limit=limit, head=head)
+        )
+
+    def _hits(self, user: str, ranked: Ranking, closer: Comparison) -> tuple[Hit, ...]:
+        with self.records.read() as sql:
+            found = ranked.hits(sql, closer)
+        first = (record for _, record in found[:_KEPT_FRESH] if record.memory.state == "active")
+        if stale := [record.memory.id for record in first if record.used_at < now() - _FRESH]:
+            with self.records.write() as work:
+                storing.use(work.sql, user, stale)
+        return tuple(hit for hit, _ in found)
+
+
+def _comparison(user: str, search: Search, head: Position, ranked: Ranking) -> CompareTokens:
+    return CompareTokens(
+        user=user,
+        text=search.query,
+        numbers=tuple(ranked.finalists),
+        weights=ranked.keywords.weighted_spans(),
+        epoch=head.epoch,
+    )

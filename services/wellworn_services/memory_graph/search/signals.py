@@ -1,0 +1,78 @@
+"""The spaces that need no index: time, order in a session, edges and names."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
+
+from wellworn_core.curation import Edge
+from wellworn_services.memory_graph.records import Card
+from wellworn_services.memory_graph.search.periods import Period, Rhythm
+
+Scores = dict[int, float]
+
+# What a memory gains of the match of one so many places away. An answer follows its question.
+NEIGHBOURS = {-2: 0.15, -1: 0.4, 1: 0.2}
+_SESSION_SHARE = 0.3
+_RECENCY_HALF_LIFE_SECONDS = 30 * 86_400
+# A memory is mostly about the first name in it.
+_LATER_NAME = 0.2
+# Importance and use together move a score by less than one rare word does.
+_IMPORTANCE = 0.04
+_USE = 0.005
+_MOST_USES = 20
+
+
+def in_period(cards: Iterable[Card], period: Period) -> Scores:
+    return {card.number: period.nearness(card.at) for card in cards}
+
+
+def recency(cards: Collection[Card]) -> Scores:
+    """Counted back from the newest candidate, so that old history still has an order."""
+    newest = max((card.at for card in cards), default=0)
+    return {c.number: 0.5 ** ((newest - c.at) / _RECENCY_HALF_LIFE_SECONDS) for c in cards}
+
+
+def in_rhythm(cards: Iterable[Card], rhythm: Rhythm) -> Scores:
+    return {card.number: 1.0 for card in cards if rhythm.holds(card.at)}
+
+
+def order(cards: Iterable[Card], match: Mapping[int, float]) -> Scores:
+    """What a memory's neighbours and the best of its session matched."""
+    placed = [(card.number, card.place, card.session) for card in cards if card.place is not None]
+    at_place = {place: match.get(number, 0) for number, place, _ in placed}
+    best: defaultdict[int | None, float] = defaultdict(float)
+    for _, place, session in placed:
+        best[session] = max(best[session], at_place[place])
+    # A memory in no session is a session of its own, and is not worse for it.
+    alone = {number: _SESSION_SHARE * own for number, own in match.items()}
+    return alone | {
+        number: _SESSION_SHARE * best[session]
+        + sum(share * at_place.get(place + away, 0) for away, share in NEIGHBOURS.items())
+        for number, place, session in placed
+    }
+
+
+def linked(cards: Iterable[Card], edges: Iterable[Edge], match: Mapping[int, float]) -> Scores:
+    """The best match among the memories that each is joined to, less over a weak edge."""
+    numbers = {card.id: card.number for card in cards}
+    gained: Scores = {}
+    for edge in edges:
+        if edge.source in numbers and edge.target in numbers:
+            ends = numbers[edge.source], numbers[edge.target]
+            for own, other in (ends, ends[::-1]):
+                passed = match.get(other, 0) * (1 + edge.weight) / 2
+                gained[own] = max(gained.get(own, 0), passed)
+    return gained
+
+
+def named(cards: Iterable[Card], asked: Collection[str]) -> Scores:
+    scores: Scores = {}
+    for card in cards if asked else ():
+        names = card.names.split()
+        if any(name in asked for name in names):
+            scores[card.number] = 1.0 if names[0] in asked else _LATER_NAME
+    return scores
+
+
+def tie_break(card: Card) -> float:
+    return _IMPORTANCE * card.importance + _USE * math.log1p(min(card.uses, _MOST_USES))

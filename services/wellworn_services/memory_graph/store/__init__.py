@@ -1,0 +1,1 @@
+"""Memory-graph's SQL, one module a table."""

@@ -1,0 +1,33 @@
+"""Typed edges. One may name a memory that has not arrived yet, or can no longer be found."""
+
+from collections.abc import Collection, Iterable
+
+import sqlalchemy as sa
+
+from wellworn_core.curation import Edge
+from wellworn_runtime.database import upsert
+from wellworn_services.memory_graph.store.tables import among, edges
+
+_COLUMNS = sa.select(edges.c.source, edges.c.relation, edges.c.target, edges.c.weight)
+_TOUCHING = sa.union(
+    _COLUMNS.where(among(edges, "source")), _COLUMNS.where(among(edges, "target"))
+).order_by(sa.desc("weight"), "source", "target")
+# Bounds the work that one memory with very many edges can cause.
+_MOST = 2_000
+_STRONGEST = _TOUCHING.limit(_MOST)
+
+
+def add(sql: sa.Connection, user: str, new: Iterable[Edge]) -> None:
+    if rows := [{"user": user, **e.model_dump()} for e in new if e.source != e.target]:
+        sql.execute(upsert(sql, edges).on_conflict_do_nothing(), rows)
+
+
+def touching(sql: sa.Connection, user: str, ids: Collection[str]) -> list[Edge]:
+    """In either direction, strongest first."""
+    rows = sql.execute(_STRONGEST, {"user": user, "values": list(ids)})
+    return [Edge(**row) for row in rows.mappings()]
+
+
+def remove(sql: sa.Connection, user: str, memory: str) -> None:
+    for end in (edges.c.source, edges.c.target):
+        sql.execute(edges.delete().where(edges.c.user == user, end == memory))

@@ -1,0 +1,72 @@
+"""Each user's log. Every change to a memory takes the next sequence number, in commit order."""
+
+from typing import Literal
+from uuid import uuid4
+
+import sqlalchemy as sa
+
+from wellworn_core.embedding import Position
+from wellworn_runtime.database import upsert
+from wellworn_services.memory_graph.store.tables import logs
+
+Rebuild = Literal["unchecked", "due", "done"]
+"""Whether the recorder may hold invocations that this store has never been sent."""
+
+_MINE = logs.c.user == sa.bindparam("owner")
+_HEAD = sa.select(logs.c.epoch, logs.c.sequence).where(_MINE)
+_ADVANCE = (
+    logs.update()
+    .where(_MINE)
+    .values(sequence=logs.c.sequence + sa.bindparam("count"))
+    .returning(logs.c.sequence)
+)
+_UNANNOUNCED = sa.select(logs.c.user, logs.c.sequence).where(logs.c.announced != logs.c.sequence)
+
+
+def head(sql: sa.Connection, user: str) -> Position | None:
+    row = sql.execute(_HEAD, {"owner": user}).first()
+    return Position(epoch=row.epoch, sequence=row.sequence) if row else None
+
+
+def advance(sql: sa.Connection, user: str, count: int) -> range:
+    """Take sequence numbers. The user's other writers wait until this transaction ends."""
+    last: int | None = sql.scalar(_ADVANCE, {"owner": user, "count": count})
+    if last is None:
+        fresh = {"epoch": uuid4().hex, "sequence": 0, "announced": 0, "rebuild": "unchecked"}
+        sql.execute(upsert(sql, logs).on_conflict_do_nothing(), {"user": user, **fresh})
+        return advance(sql, user, count)
+    return range(last - count + 1, last + 1)
+
+
+def lock(sql: sa.Connection, user: str) -> None:
+    """Before reading what is then written back."""
+    advance(sql, user, 0)
+
+
+def start_epoch(sql: sa.Connection, user: str) -> None:
+    lock(sql, user)
+    fresh = {"epoch": uuid4().hex, "announced": 0, "rebuild": "due"}
+    sql.execute(logs.update().where(logs.c.user == user), fresh)
+
+
+def check(sql: sa.Connection, user: str) -> None:
+    """Have the embedder look again, and the recorder be asked if it never was."""
+    lock(sql, user)
+    due = sa.case((logs.c.rebuild == "unchecked", "due"), else_=logs.c.rebuild)
+    sql.execute(logs.update().where(logs.c.user == user).values(announced=0, rebuild=due))
+
+
+def unannounced(sql: sa.Connection) -> dict[str, int]:
+    return {row.user: row.sequence for row in sql.execute(_UNANNOUNCED)}
+
+
+def announce(sql: sa.Connection, user: str, sequence: int) -> None:
+    sql.execute(logs.update().where(logs.c.user == user), {"announced": sequence})
+
+
+def to_rebuild(sql: sa.Connection) -> list[str]:
+    return list(sql.scalars(sa.select(logs.c.user).where(logs.c.rebuild == "due")))
+
+
+def rebuilt(sql: sa.Connection, user: str) -> None:
+    sql.execute(logs.update().where(logs.c.user == user), {"rebuild": "done"})
