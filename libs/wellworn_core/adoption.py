@@ -1,7 +1,7 @@
 """Putting a skill that a person wrote under management."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from itertools import count
 from pathlib import PurePosixPath
 
@@ -30,8 +30,10 @@ def adopted(added: AddedSkill, taken: Collection[str]) -> Skill:
     _check_usable(added, document)
     name = _free(_wanted_name(added, document), taken)
     text = added.text if document.text("name") == name else with_name(added.text, name)
-    if read(text).text("name") != name:
-        raise BadInput(f"Its name cannot be set. Put `name: {name}` on a line of its own.")
+    renamed = read(text)
+    if renamed.text("name") != name or document.fields.keys() - renamed.fields.keys():
+        fix = document.fault or "Put each field of the frontmatter on a line of its own."
+        raise BadInput(f"Its name cannot be set to {name!r}. {fix}")
     present = {*added.resources, *_folders(added.resources), "SKILL.md", "."}
     return Skill(
         workflow=_source(added, document),
@@ -50,9 +52,10 @@ def adopted(added: AddedSkill, taken: Collection[str]) -> Skill:
     )
 
 
-def same_source(skill: Skill, added: AddedSkill) -> bool:
-    """Whether `skill` was adopted from just this, however it was numbered or refined since."""
-    return skill.origin == "added" and skill.workflow == _source(added, read(added.text))
+def already_adopted(added: AddedSkill, skills: Iterable[Skill]) -> Skill | None:
+    """The skill that was adopted from just this, however it was numbered or refined since."""
+    source = _source(added, read(added.text))
+    return next((skill for skill in skills if skill.workflow == source), None)
 
 
 def _source(added: AddedSkill, document: Document) -> str:

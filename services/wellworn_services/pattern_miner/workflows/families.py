@@ -12,9 +12,11 @@ from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thre
 
 LINK_CHANCE = 0.01
 """A link this unlikely is worth following. The family as a whole faces a stricter test."""
+SURE_LINK = 0.0001
+"""Every neighbour gets its chance to join, so one that is often absent needs a link this sure."""
 USUAL = 0.5
 """A step belongs to a procedure if it is there in this share of its sessions."""
-NEARLY_ALWAYS = 0.8
+NEARLY_ALWAYS = 0.75
 """The share at which even an everyday command, or another procedure, is part of this one."""
 VARIANT_SHARE = 1 / 3
 """A variant stands in for a step if it is there in this share of the sessions that lack it."""
@@ -42,7 +44,13 @@ class Family:
     @cached_property
     def attempts(self) -> list[Pass]:
         """The passes with enough of its steps to be a go at it."""
-        return [each for each in self.passes if len(each.slots) >= max(2, self.size // 2)]
+        own = {self.slots[e.token] for each in self.passes for e in each.events if e.command}
+        least = min(2, len(own))
+        return [
+            each
+            for each in self.passes
+            if len(each.slots) >= max(2, self.size // 2) and len(each.slots & own) >= least
+        ]
 
     def located(self, threads: Sequence[Thread]) -> "Family":
         """With its passes, each starting at the step that sessions come to first."""
@@ -67,8 +75,8 @@ def sessions_of(passes: Iterable[Pass]) -> set[int]:
     return {each.thread.rank for each in passes}
 
 
-def grow(seed: Link, threads: Sequence[Thread], links: Links) -> Family:
-    family = Family({seed.first: 0, seed.second: 1}, 0, (seed,)).located(threads)
+def grow(seed: Family, threads: Sequence[Thread], links: Links) -> Family:
+    family = seed.located(threads)
     while family.size < MAX_SLOTS and (larger := _enlarged(family, links)):
         family = larger.located(threads)
     return family
@@ -80,9 +88,11 @@ def _enlarged(family: Family, links: Links) -> Family | None:
         return replace(family, slots={**family.slots, token: slot})
     recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
     attempts = [each for each in family.attempts if each.thread.rank in recent]
-    for token, seen in _most_seen(attempts, Pass.neighbours, family):
+    nearby = _most_seen(attempts, Pass.neighbours, family)
+    for token, own in nearby:
+        seen = own.union(*(ranks for other, ranks in nearby if _is_variant(token, other)))
         link = _best_link(token, family, links)
-        if link and len(seen) >= len(recent) * _share_needed(token, family, links):
+        if link and len(seen) >= len(recent) * _share_needed(token, link, family, links):
             return _with_step(family, token, links, link)
     for token, seen in _most_seen(attempts, Pass.dependants, family):
         # Outputs are cut short, so the value is often missing where it was printed.
@@ -91,13 +101,20 @@ def _enlarged(family: Family, links: Links) -> Family | None:
     return None
 
 
-def _share_needed(token: str, family: Family, links: Links) -> float:
-    """More is asked of a command that is often nearby for reasons of its own."""
+def _share_needed(token: str, link: Link, family: Family, links: Links) -> float:
+    """More is asked of what is often nearby for reasons of its own.
+
+    That is another procedure or a part of one, and an everyday command among others unlike it.
+    """
     events = (event for each in family.attempts for event in each.thread.events)
     command = next(event.command for event in events if event.token == token)
-    ours = [event.command for each in family.attempts for event in each.events if event.command]
-    is_routine = command is None or (command.stock and not all(each.stock for each in ours))
-    return NEARLY_ALWAYS if is_routine or _has_own_partner(token, family, links) else USUAL
+    if command is None or link.chance > SURE_LINK or _has_own_partner(link, token, family, links):
+        return NEARLY_ALWAYS
+    ours = [event.command for each in family.attempts for event in each.events]
+    alike = all(
+        c and c.stock and (c.effect == "check") == (command.effect == "check") for c in ours
+    )
+    return USUAL if not command.stock or (alike and command.effect != "read") else NEARLY_ALWAYS
 
 
 def _most_seen(
@@ -118,10 +135,9 @@ def _best_link(token: str, family: Family, links: Links) -> Link | None:
     return min(notable, key=lambda link: link.chance, default=None)
 
 
-def _has_own_partner(token: str, family: Family, links: Links) -> bool:
-    """Whether it is tied more closely to a command outside the family than to any inside."""
-    inside = _best_link(token, family, links)
-    return inside is not None and any(
+def _has_own_partner(inside: Link, token: str, family: Family, links: Links) -> bool:
+    """Whether it is tied as closely to a command outside the family as to any inside."""
+    return any(
         link.chance <= inside.chance and link.sessions >= inside.sessions
         for pair, link in links.items()
         if token in pair and not family.slots.keys() & set(pair)

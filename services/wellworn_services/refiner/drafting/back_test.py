@@ -27,6 +27,8 @@ MAX_REBUILDS = 5
 MAX_ROUNDS = 3
 MIN_REQUIRED = 2
 """A plan with fewer required steps would predict anything."""
+STEPS_PER_LAPSE = 6
+"""A session may leave out one step in this many, or a long procedure could never pass."""
 MIN_RETESTED = 2
 """One session could pass a repaired plan by luck."""
 
@@ -73,7 +75,7 @@ def back_test(occurrences: Sequence[Occurrence], pitfalls: Sequence[Pitfall]) ->
         place = next(place for place, found in results.items() if found == miss)
         lasting = all(found == miss for at, found in results.items() if at >= place)
         before = adjustments
-        adjustments, fix = _repaired(adjustments, miss, occurrences[place] if lasting else None)
+        adjustments, fix = _repaired(adjustments, miss, occurrences[place].session, lasting)
         first = place + (WORKED_IN if adjustments.since == occurrences[place].session else 1)
         if len(occurrences) - first < MIN_RETESTED:
             return Tested(before, trial, tuple(repairs), len(occurrences) < ENOUGH_TO_FAIL)
@@ -99,6 +101,8 @@ def _miss_in(occurrence: Occurrence, plan: Plan) -> Miss | None:
     tried = {move.slot for move in occurrence.moves}
     due = [s for s in required if s.slot in tried or not any(t.needs_request for t in s.templates)]
     due = due if len(due) >= MIN_REQUIRED else required
+    if sum(step.slot not in tried for step in due) <= len(due) // STEPS_PER_LAPSE:
+        due = [step for step in due if step.slot in tried]
     misses = (_step_miss(occurrence, step) for step in due)
     return next(filter(None, misses), None) or _order_miss(occurrence, due)
 
@@ -126,7 +130,7 @@ def _order_miss(occurrence: Occurrence, required: Sequence[PlannedStep]) -> Miss
         awaited = {step.slot for step in steps}
         while awaited:
             if (slot := next(remaining, None)) is None:
-                return Miss("order", min(awaited))
+                return Miss("order")
             awaited.discard(slot)
     return None
 
@@ -141,16 +145,17 @@ def _trial(results: dict[int, Miss | None]) -> Trial:
 
 
 def _repaired(
-    adjustments: Adjustments, miss: Miss, changed_in: Occurrence | None
+    adjustments: Adjustments, miss: Miss, session: str, lasting: bool
 ) -> tuple[Adjustments, str]:
-    """`changed_in` is the session since which every one has had this fault, if there is one."""
-    if changed_in:
-        return replace(adjustments, since=changed_in.session), "rebuilt it from the sessions since"
-    slots = frozenset(() if miss.slot is None else (miss.slot,))
-    if miss.kind == "arguments" and not slots <= adjustments.widened:
-        widened = adjustments.widened | slots
-        return replace(adjustments, widened=widened), "kept only what every session agrees on"
-    return replace(adjustments, optional=adjustments.optional | slots), "made that step optional"
+    """`session` is the first with this fault, and it is `lasting` if every one since has it."""
+    if miss.slot is not None and not lasting:
+        if miss.kind in ("missing", "failed"):
+            optional = adjustments.optional | {miss.slot}
+            return replace(adjustments, optional=optional), "made that step optional"
+        if miss.kind == "arguments" and miss.slot not in adjustments.widened:
+            widened = adjustments.widened | {miss.slot}
+            return replace(adjustments, widened=widened), "kept only what every session agrees on"
+    return replace(adjustments, since=session), "rebuilt it from the sessions since the change"
 
 
 def _cause(miss: Miss, pitfalls: Sequence[Pitfall]) -> str:
