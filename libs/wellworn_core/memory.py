@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue, StringConstraints
+from pydantic import AfterValidator, Field, JsonValue, StringConstraints
 
 from wellworn_core.activity import Project
 from wellworn_core.values import Moment, Name, Value
@@ -34,7 +34,14 @@ MOST_LINKS = 100
 _WORDS_SHARE = 0.4
 _WORDS_ALONE = 0.7
 
-Text = Annotated[str, StringConstraints(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$", max_length=50_000)]
+
+def _says_something(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it must not be blank")
+    return text
+
+
+Text = Annotated[str, StringConstraints(max_length=50_000), AfterValidator(_says_something)]
 Importance = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -119,7 +126,8 @@ class Filters(Value):
 class Search(Value):
     query: Text
     top_k: int = Field(default=10, ge=1, le=1000)
-    offset: int = Field(default=0, ge=0, le=10_000)
+    offset: int | None = Field(default=None, ge=0, le=1000)
+    """With one, even 0, every page is cut from the same, deeper list. That takes longer."""
     mode: Mode = "semantic"
     filters: Filters = Filters()
     spaces: tuple[Space, ...] | None = Field(default=None, min_length=1)

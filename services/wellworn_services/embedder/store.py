@@ -70,7 +70,9 @@ class Embedding(NamedTuple):
 def nudge(sql: sa.Connection, user: str) -> None:
     fresh = Cursor(user, nudges=1)._asdict() | {"remaining": 0, "served_at": now()}
     again = {"nudges": _cursors.c.nudges + 1}
-    sql.execute(upsert(sql, _cursors).on_conflict_do_update(["user"], set_=again), fresh)
+    sql.execute(
+        upsert(sql, _cursors).on_conflict_do_update(index_elements=["user"], set_=again), fresh
+    )
 
 
 def nudge_other_models(sql: sa.Connection, model: str) -> None:

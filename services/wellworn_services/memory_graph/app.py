@@ -20,6 +20,7 @@ from wellworn_services.memory_graph import (
     storing,
     upkeep,
 )
+from wellworn_services.memory_graph.recall import wiring as recall
 from wellworn_services.memory_graph.search.index import KeywordIndex
 from wellworn_services.memory_graph.search.pipeline import Pipeline
 from wellworn_services.memory_graph.settings import MemorySettings
@@ -49,6 +50,7 @@ def build(settings: MemorySettings) -> SqlService:
     service.obey(queries.BoostMemory, curation.boost)
     service.obey(queries.ForgetMemory, curation.forget)
     service.obey(queries.RestoreMemory, curation.restore)
+    recall.attach(service, pipeline)
     return service
 
 

@@ -11,7 +11,7 @@ from wellworn_core.values import now
 from wellworn_runtime.outbox import Work
 from wellworn_services.memory_graph import decay, storing
 from wellworn_services.memory_graph.records import Record
-from wellworn_services.memory_graph.store import edges, logs, memories
+from wellworn_services.memory_graph.store import edges, library, logs, memories
 
 
 def annotate(request: AnnotateMemory, work: Work) -> Curated:
@@ -51,6 +51,8 @@ def restore(request: RestoreMemory, work: Work) -> Curated:
 
 def _saved(sql: sa.Connection, user: str, record: Record) -> Curated:
     memories.save(sql, user, [record])
+    if record.source:  # its request may be one that a skill is recommended by
+        library.touch(sql, user)
     return _curated(record)
 
 

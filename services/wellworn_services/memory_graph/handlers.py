@@ -14,8 +14,9 @@ from wellworn_core.memory_queries import CountMemories, Reindex
 from wellworn_core.replies import Totals
 from wellworn_runtime.outbox import Work
 from wellworn_services.memory_graph import labels, recollections
+from wellworn_services.memory_graph.recall import rules
 from wellworn_services.memory_graph.records import Record
-from wellworn_services.memory_graph.store import edges, logs, memories, sources
+from wellworn_services.memory_graph.store import edges, library, logs, memories, sources
 
 # More than the embedder reads of a text.
 _EMBEDDED_CHARACTERS = 8_000
@@ -41,6 +42,8 @@ def recollect(
     changes += [record.emptied("withdrawn") for record in held.values() if record.findable]
     memories.save(sql, user, list(filter(None, changes)))
     edges.add(sql, user, _derivations(made))
+    library.save_runs(sql, user, {each: snapshots[each] for each in newer})
+    rules.take_from(sql, user, filter(None, map(snapshots.get, sorted(newer))))
 
 
 def close(event: InvocationsClosed, work: Work) -> None:

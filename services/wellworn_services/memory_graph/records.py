@@ -64,6 +64,8 @@ class Card(NamedTuple):
     names: str
     labels: str
     state: str
+    source: str | None
+    asks: bool
 
     @property
     def session(self) -> int | None:

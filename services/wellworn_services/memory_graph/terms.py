@@ -17,6 +17,8 @@ _TOKEN = re.compile(r"(?:--)?\w[\w./\\:-]*", re.ASCII)
 _CODE_LIKE = re.compile(r"^--|[_/\\]|\w(\.|::)[A-Za-z]\w|[a-z][A-Z]|[A-Za-z]\d")
 _NAME = re.compile(r"(?<![\w/.-])(?:[^\W\d_a-z][^\W_]+|[#@]\w+)(?![\w/])")
 _SENTENCE_END = re.compile(r"\n|(?<=[.!?])\s|(?<=[。！？])")
+_QUESTION_END = re.compile(r"[?？]\s*(\[[^]]*\]|\([^)]*\))?\s*$")
+_LONGEST_REMARK = 300
 _LONGEST_TERM = 120
 _MOST_NAMES = 12
 _SHORTEST_MISSPELT = 4
@@ -87,6 +89,11 @@ def names(text: str) -> list[str]:
     )
     kept = (name for name in found if name not in _COMMON and len(name) <= _LONGEST_TERM)
     return list(dict.fromkeys(kept))[:_MOST_NAMES]
+
+
+def asks(text: str) -> bool:
+    """Whether it ends in a question, but for a remark in brackets."""
+    return bool(_QUESTION_END.search(text[-_LONGEST_REMARK:]))
 
 
 def sentences(text: str) -> list[str]:

@@ -91,7 +91,7 @@ class RecallArguments(Value):
     query: Text
     filters: RecallFilters = RecallFilters()
     limit: int = Field(default=10, ge=1, le=1000)
-    offset: int = Field(default=0, ge=0, le=10_000)
+    offset: int = Field(default=0, ge=0, le=1000)
 
 
 class Result(Value):

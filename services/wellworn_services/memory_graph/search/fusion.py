@@ -20,10 +20,13 @@ class Fusion:
     def put(self, space: Space, scores: Mapping[int, float]) -> None:
         """Scores replace those that the space gave the same memories before."""
         if weight := self._weights.get(space):
-            earlier = self._parts.get(space, {})
+            earlier = self.of(space)
             for number, score in scores.items():
                 self.totals[number] += weight * (score - earlier.get(number, 0))
             self._parts[space] = {**earlier, **scores}
+
+    def of(self, space: Space) -> Mapping[int, float]:
+        return self._parts.get(space, {})
 
     def add(self, scores: Mapping[int, float], weight: float = 1) -> None:
         """What belongs to no space."""

@@ -1,5 +1,6 @@
 """One search, stage by stage. Every call blocks."""
 
+import heapq
 import json
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -20,7 +21,8 @@ from wellworn_services.memory_graph.store import edges, memories
 
 # From each index. Beyond these, and beyond the finalists, recall no longer rose.
 _CANDIDATES = 60
-_FINALISTS = 30
+_PAGED_CANDIDATES = 2_000
+_FINALISTS = 40
 # The best matches, whose neighbours in a session and in the graph become candidates too.
 _SEEDS = 12
 _EXPANDED_FROM = 3
@@ -33,7 +35,7 @@ _MOST_CHARACTERS = 200_000
 
 def depth(search: Search) -> int:
     """How many candidates to take from an index."""
-    return max(_CANDIDATES, 2 * (search.offset + search.top_k))
+    return max(_CANDIDATES, 2 * search.top_k) if search.offset is None else _PAGED_CANDIDATES
 
 
 class Ranking:
@@ -69,7 +71,7 @@ class Ranking:
 
     def match_meaning(self, cosines: dict[int, float]) -> None:
         """What the last candidate scores, any other memory might, so only the excess counts."""
-        self._unremarkable = max(min(cosines.values(), default=0), 0)
+        self._unremarkable = max(min(heapq.nlargest(_CANDIDATES, cosines.values()), default=0), 0)
         self._put_cosines(cosines)
 
     def fuse(self, sql: sa.Connection) -> None:
@@ -86,15 +88,17 @@ class Ranking:
         self.finalists = fusion.best(self._cards, _FINALISTS)
 
     def hits(self, sql: sa.Connection, closer: Comparison) -> list[tuple[Hit, Record]]:
-        """The finalists are ranked again, among themselves, so that pages never overlap."""
+        fusion, cards, max_sims = self._fusion, self._cards, closer.max_sims
         self._put_cosines(closer.cosines)
-        # A finalist that is not embedded yet loses nothing by it.
-        usual = sum(closer.max_sims.values()) / max(len(closer.max_sims), 1)
-        self._fusion.put("E12", {n: closer.max_sims.get(n, usual) for n in self.finalists})
-        end = self._search.offset + self._search.top_k
-        ranked = self._fusion.best(self.finalists, end)
-        ranked += self._fusion.best(self._cards.keys() - ranked, end - len(ranked))
-        chosen = ranked[self._search.offset :]
+        if max_sims:
+            # A finalist that is not embedded yet is taken to match its tokens as it does its words.
+            least, words = min(max_sims.values()), fusion.of("E6")
+            guessed = {n: max(least, min(words.get(n, 0), 1)) for n in self.finalists}
+            fusion.put("E12", dict.fromkeys(cards, least) | guessed | max_sims)
+        ranked = (cards[number] for number in fusion.best(cards, len(cards)))
+        fusion.add(signals.crowding(ranked, fusion.totals), -1)
+        offset = self._search.offset or 0
+        chosen = fusion.best(cards, offset + self._search.top_k)[offset:]
         found = {each.number: each for each in memories.by(sql, self._user, "number", chosen)}
         room = _MOST_CHARACTERS // max(len(chosen), 1)
         return [(self._hit(found[n], room), found[n]) for n in chosen if found[n].findable]

@@ -1,7 +1,7 @@
 """The spaces that need no index: time, order in a session, edges and names."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 
 from wellworn_core.curation import Edge
@@ -10,12 +10,15 @@ from wellworn_services.memory_graph.search.periods import Period, Rhythm
 
 Scores = dict[int, float]
 
-# What a memory gains of the match of one so many places away. An answer follows its question.
-NEIGHBOURS = {-2: 0.15, -1: 0.4, 1: 0.2}
+# What a memory gains of the match of one so many places away.
+NEIGHBOURS = {-2: 0.2, -1: 0.35, 1: 0.3, 2: 0.1}
+# And besides, of a question just before it, which it probably answers.
+_ANSWER_SHARE = 0.5
 _SESSION_SHARE = 0.3
+_REPEATED_SESSION = 0.75
 _RECENCY_HALF_LIFE_SECONDS = 30 * 86_400
 # A memory is mostly about the first name in it.
-_LATER_NAME = 0.2
+_LATER_NAME = 0.1
 # Importance and use together move a score by less than one rare word does.
 _IMPORTANCE = 0.04
 _USE = 0.005
@@ -36,10 +39,11 @@ def in_rhythm(cards: Iterable[Card], rhythm: Rhythm) -> Scores:
     return {card.number: 1.0 for card in cards if rhythm.holds(card.at)}
 
 
-def order(cards: Iterable[Card], match: Mapping[int, float]) -> Scores:
+def order(cards: Collection[Card], match: Mapping[int, float]) -> Scores:
     """What a memory's neighbours and the best of its session matched."""
     placed = [(card.number, card.place, card.session) for card in cards if card.place is not None]
     at_place = {place: match.get(number, 0) for number, place, _ in placed}
+    asked = {card.place: match.get(card.number, 0) for card in cards if card.asks}
     best: defaultdict[int | None, float] = defaultdict(float)
     for _, place, session in placed:
         best[session] = max(best[session], at_place[place])
@@ -47,6 +51,7 @@ def order(cards: Iterable[Card], match: Mapping[int, float]) -> Scores:
     alone = {number: _SESSION_SHARE * own for number, own in match.items()}
     return alone | {
         number: _SESSION_SHARE * best[session]
+        + _ANSWER_SHARE * asked.get(place - 1, 0)
         + sum(share * at_place.get(place + away, 0) for away, share in NEIGHBOURS.items())
         for number, place, session in placed
     }
@@ -72,6 +77,19 @@ def named(cards: Iterable[Card], asked: Collection[str]) -> Scores:
         if any(name in asked for name in names):
             scores[card.number] = 1.0 if names[0] in asked else _LATER_NAME
     return scores
+
+
+def crowding(ranked: Iterable[Card], totals: Mapping[int, float]) -> Scores:
+    """What each invocation loses for the better ones of its session, which lead there already."""
+    seen: Counter[int | None] = Counter()
+    losses = {}
+    for card in ranked:
+        if card.source and card.session is not None:
+            losses[card.number] = totals[card.number] * (
+                1 - _REPEATED_SESSION ** seen[card.session]
+            )
+            seen[card.session] += 1
+    return losses
 
 
 def tie_break(card: Card) -> float:

@@ -7,8 +7,8 @@ from wellworn_core.memory import Mode, Search, Space
 Weights = Mapping[Space, float]
 
 _USUAL: Weights = {
-    "E1": 1.0,
-    "E2": 0.5,
+    "E1": 1.3,
+    "E2": 0.6,
     "E3": 0.1,
     "E4": 1.0,
     "E5": 0.3,
@@ -16,9 +16,9 @@ _USUAL: Weights = {
     "E7": 0.5,
     "E8": 0.2,
     "E9": 1.0,
-    "E10": 0.4,
-    "E11": 0.3,
-    "E12": 1.0,
+    "E10": 0.8,
+    "E11": 0.6,
+    "E12": 2.5,
     "E13": 0.1,
 }
 # These found nothing more where they were measured.
@@ -26,8 +26,8 @@ _OFF_UNLESS_ASKED: tuple[Space, ...] = ("E13",)
 _STRESSED: Mapping[Mode, Weights] = {
     "semantic": {},
     "causal": {"E5": 0.9},
-    "code": {"E7": 2.0, "E10": 0.8},
-    "temporal": {"E2": 1.0, "E3": 0.5},
+    "code": {"E7": 2.0},
+    "temporal": {"E2": 1.2, "E3": 0.5},
 }
 
 

@@ -100,6 +100,7 @@ def _row(record: Record) -> dict[str, Any]:
         "at": memory.occurred_at.timestamp(),
         "importance": memory.importance,
         "uses": record.uses,
+        "asks": memory.kind == "note" and terms.asks(memory.content),
         "names": " ".join(terms.names(memory.content)),
         "labels": json.dumps(labels.of(memory)),
         "state": memory.state,

@@ -24,6 +24,7 @@ memories = sa.Table(
     sa.Column("at", sa.Double, nullable=False),
     sa.Column("importance", sa.Double, nullable=False),
     sa.Column("uses", sa.Integer, nullable=False),
+    sa.Column("asks", sa.Boolean, nullable=False),
     sa.Column("names", sa.Text, nullable=False),
     sa.Column("labels", sa.Text, nullable=False),
     sa.Column("state", sa.Text, nullable=False),

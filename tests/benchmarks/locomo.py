@@ -1,0 +1,94 @@
+"""Recall@10 on LoCoMo through the MCP tools, and what each space adds to it.
+
+python -m tests.benchmarks.locomo LOCOMO.json [--spaces] [--keep DIR]
+
+Each conversation is one user's store, and each turn one memory. The questions are those of
+categories 1 to 4 that name a turn as evidence. Recall is the share of those turns in the top 10.
+"""
+
+import argparse
+import asyncio
+import json
+import re
+from datetime import UTC, datetime
+from pathlib import Path
+from statistics import mean
+from typing import get_args
+
+from tests.benchmarks import stacks
+from tests.mcp_clients import connected
+from wellworn_core.memory import Search, Space
+from wellworn_services.memory_graph.search import weights
+
+_ADVERSARIAL = 5
+
+
+def turns(sample):
+    """Each turn's label, and the arguments that store it."""
+    conversation = sample["conversation"]
+    for name in filter(re.compile(r"session_\d+").fullmatch, conversation):
+        when = datetime.strptime(
+            f"{conversation[f'{name}_date_time']} Z", "%I:%M %p on %d %B, %Y %z"
+        )
+        for turn in conversation[name]:
+            image = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+            yield (
+                turn["dia_id"],
+                {
+                    "content": f"{turn['speaker']}: {turn['text']}{image}",
+                    "session_id": name,
+                    "occurred_at": when.astimezone(UTC).isoformat(),
+                },
+            )
+
+
+def questions(sample):
+    known = {label for label, _ in turns(sample)}
+    for each in sample["qa"]:
+        evidence = known.intersection(each["evidence"])
+        if evidence and each["category"] != _ADVERSARIAL:
+            yield each["question"], evidence
+
+
+def variants():
+    """The default, then the default with each space left out or added."""
+    usual = set(weights.of(Search(query="any")))
+    for space in get_args(Space):
+        yield f"{'without' if space in usual else 'with'} {space}", sorted(usual ^ {space})
+    yield "keywords alone", sorted(usual - {"E1", "E12"})
+
+
+async def recalls(wellworn, sample, tried):
+    token = wellworn.json("token", "create", sample["sample_id"])["token"]
+    async with connected(wellworn, "http", token=token) as agent:
+        ids = {label: (await agent("store_memory", **turn))["id"] for label, turn in turns(sample)}
+        await asyncio.to_thread(wellworn, "wait")
+        found = {name: [] for name in tried}
+        for name, spaces in tried.items():
+            for question, evidence in questions(sample):
+                answer = await agent("search_graph", query=question, spaces=spaces)
+                assert not answer["notice"], answer["notice"]
+                top = {result["id"] for result in answer["results"]}
+                found[name].append(mean(ids[label] in top for label in evidence))
+        return found
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--spaces", action="store_true", help="measure what each space adds")
+    stacks.add_keep(parser)
+    options = parser.parse_args()
+    samples = json.loads(options.path.read_bytes())
+    tried = {"default": None} | (dict(variants()) if options.spaces else {})
+    with stacks.running(options.keep) as wellworn:
+        measured = [asyncio.run(recalls(wellworn, sample, tried)) for sample in samples]
+    print(f"{'':16}{'all':8}", *(f"{sample['sample_id']:8}" for sample in samples))
+    for name in tried:
+        everything = [recall for each in measured for recall in each[name]]
+        print(f"{name:16}{mean(everything):<8.3f}", *(f"{mean(m[name]):<8.3f}" for m in measured))
+    print("questions", len(everything), *(len(each["default"]) for each in measured))
+
+
+if __name__ == "__main__":
+    main()

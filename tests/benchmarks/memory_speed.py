@@ -1,0 +1,197 @@
+"""Search and store through the gateway, beside a bare embedding of the same queries.
+
+python -m tests.benchmarks.memory_speed LOCOMO.json [--large N] [--keep DIR]
+
+A memory is two sentences of the conversations. One user stores 1,000 through `store_memory`.
+Embedding another's 100,000 would take an hour, so those are written into the two services' stores:
+each sentence is embedded once, a memory's token vectors are those of its sentences, and its vector
+is their mean. The services then build the keyword index and the search graph as they always do.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import random
+import statistics
+import time
+from contextlib import closing
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import psutil
+
+from tests.benchmarks import locomo, stacks
+from tests.mcp_clients import connected
+from tests.memories import model_files
+from wellworn import stack
+from wellworn.client import Client
+from wellworn.server import Server, running_server
+from wellworn_core.activity import Project
+from wellworn_core.catalogue import EMBEDDER, GATEWAY, MEMORY
+from wellworn_core.embedding import Changes
+from wellworn_core.memory import Filters, Memory, Search, Submission
+from wellworn_core.values import now
+from wellworn_runtime.database import Database
+from wellworn_runtime.settings import Settings
+from wellworn_services.embedder import matching
+from wellworn_services.embedder import store as embeddings
+from wellworn_services.embedder.edge import EdgeVectors
+from wellworn_services.embedder.model import Embedded, Model, unit
+from wellworn_services.embedder.vectors import Entry
+from wellworn_services.gateway.store import user_with
+from wellworn_services.memory_graph import labels, terms
+from wellworn_services.memory_graph.records import Record, places
+from wellworn_services.memory_graph.store import logs, memories
+
+SMALL, SENTENCES, QUERIES, BATCH, SESSION, PROJECTS = 1_000, 3_000, 300, 2_000, 20, 5
+
+
+def drafts(sentences, count, seed):
+    """The indexes of each memory's sentences, and its fields."""
+    chance, start = random.Random(seed), now() - timedelta(days=1_300)
+    for number in range(count):
+        pair, session = chance.sample(range(len(sentences)), 2), number // SESSION
+        fields = {
+            "content": " ".join(sentences[index] for index in pair),
+            "session_id": f"s{session}",
+            "project": f"p{session % PROJECTS}",
+            "occurred_at": (start + timedelta(days=1_300 * number / count)).isoformat(),
+        }
+        yield pair, fields
+
+
+def joined(one, other):
+    chunks = unit(one.chunks[:1] + other.chunks[:1])
+    return Embedded(
+        chunks, np.vstack([one.tokens, other.tokens]), one.token_ids + other.token_ids, ()
+    )
+
+
+def fill(data, token, model, sentences, count):
+    settings = Settings(nats_url="unused", data=data)
+    gateway, graph, embedder = (Database(name, settings) for name in (GATEWAY, MEMORY, EMBEDDER))
+    with gateway.read() as sql:
+        user = user_with(sql, token).key
+    embedded, planned = model.embed(sentences), list(drafts(sentences, count, "large"))
+    with closing(EdgeVectors(data / EMBEDDER / "vectors", count)) as vectors:
+        for start in range(0, count, BATCH):
+            records, stored, entries = [], {}, []
+            for number, (pair, fields) in enumerate(planned[start : start + BATCH], start + 1):
+                project = {"project": Project.named(fields["project"])}
+                memory = Memory(id=f"m{number}", stored_at=now(), **fields | project)
+                place = places(memory.session_id)[(number - 1) % SESSION]
+                records.append(Record(memory, now(), place=place))
+                both = joined(*(embedded[index] for index in pair))
+                stored[number] = embeddings.Embedding("", matching.packed(both))
+                at = memory.occurred_at.timestamp()
+                entries.append(Entry(number, both.chunks.tolist(), labels.of(memory), at))
+            with graph.write() as sql:
+                memories.save(sql, user, records)
+                head = logs.head(sql, user)
+            with embedder.write() as sql:
+                embeddings.replace(sql, user, stored)
+            vectors.put(user, entries)
+    with embedder.write() as sql:
+        embeddings.nudge(sql, user)
+        page = Changes(changes=(), reached=head, remaining=0)
+        embeddings.advance(
+            sql, embeddings.cursor(sql, user), model_files().fingerprint(), page, True
+        )
+
+
+async def store_rate(wellworn, token, sentences):
+    async with connected(wellworn, "http", token=token) as agent:
+        await agent("get_memetic_status")
+        started = time.perf_counter()
+        for _, fields in drafts(sentences, SMALL, token):
+            await agent("store_memory", **fields)
+        stored = time.perf_counter() - started
+    await asyncio.to_thread(wellworn, "wait")
+    done = time.perf_counter() - started
+    print(f"store_memory: {SMALL / stored:.0f} a second; {SMALL} embedded after {done:.1f} s")
+
+
+def route_rate(client, sentences):
+    started = time.perf_counter()
+    for _, fields in drafts(sentences, SMALL, client.server.token):
+        client.store_memory(Submission(**fields | {"project": Project.named(fields["project"])}))
+    print(f"POST /v1/memories: {SMALL / (time.perf_counter() - started):.0f} a second")
+    client.wait()
+
+
+def search_times(model, small, large, questions):
+    """Taken in turns, so that a busy machine slows all alike. No two in a row share a query."""
+
+    def searching(client, **filters):
+        def search(query):
+            found = client.search(Search(query=query, filters=Filters(**filters)))
+            assert found.results
+            assert not found.notice, found.notice
+
+        return search
+
+    tried = {
+        "bare embedding": lambda query: model.embed([query]),
+        "small": searching(small),
+        "large": searching(large),
+        "large, one project": searching(large, project=Project.named("p1")),
+    }
+    times = {name: [] for name in tried}
+    for turn in range(-10, QUERIES):
+        for offset, (name, run) in enumerate(tried.items()):
+            started = time.perf_counter()
+            run(questions[(turn + offset * QUERIES // len(tried)) % QUERIES])
+            times[name] += [(time.perf_counter() - started) * 1000] * (turn >= 0)
+    p50 = {name: statistics.median(each) for name, each in times.items()}
+    p95 = {name: statistics.quantiles(each, n=20)[-1] for name, each in times.items()}
+    for name in tried:
+        print(f"{name:20}p50 {p50[name]:6.1f} ms   p95 {p95[name]:6.1f} ms")
+    print(f"small p50 / bare embedding: {p50['small'] / p50['bare embedding']:.1f}")
+    print(f"large p95 / small p95: {p95['large'] / p95['small']:.1f}")
+
+
+def measure(folder, sentences, questions, count):
+    model = Model(model_files())
+    with stacks.running(folder) as wellworn:
+        names = ("large", f"small-{time.time_ns()}", f"route-{time.time_ns()}")
+        tokens = [wellworn.json("token", "create", name)["token"] for name in names]
+
+        def client(token):
+            return Client(Server(running_server(wellworn.home).url, token, local=True))
+
+        if not client(tokens[0]).status().totals.memories:
+            stack.stop(wellworn.home)
+            fill(wellworn.home.data, tokens[0], model, sentences, count)
+            wellworn("up", "--detach")
+        with client(tokens[0]) as large, client(tokens[1]) as small, client(tokens[2]) as route:
+            started = time.perf_counter()
+            large.wait(stall=3_600)
+            print(f"{count} indexed after {time.perf_counter() - started:.0f} s")
+            route_rate(route, sentences)
+            asyncio.run(store_rate(wellworn, tokens[1], sentences))
+            search_times(model, small, large, questions)
+        for name in (MEMORY, EMBEDDER):
+            print(f"{name}: {psutil.Process(wellworn.pid(name)).memory_info().rss / 1e6:.0f} MB")
+    print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("path", type=Path)
+    parser.add_argument("--large", type=int, default=100_000)
+    stacks.add_keep(parser)
+    options = parser.parse_args()
+    samples, chance = json.loads(options.path.read_bytes()), random.Random(0)
+    texts = (turn["content"] for sample in samples for _, turn in locomo.turns(sample))
+    sentences = sorted({sentence for text in texts for sentence in terms.sentences(text)})
+    questions = sorted({question for sample in samples for question, _ in locomo.questions(sample)})
+    with TemporaryDirectory() as scratch:
+        chosen = chance.sample(sentences, SENTENCES), chance.sample(questions, QUERIES)
+        measure(options.keep or Path(scratch), *chosen, options.large)
+
+
+if __name__ == "__main__":
+    main()
