@@ -48,9 +48,9 @@ INVOCATIONS = Stream(
 )
 # Ordered, because a skill's name and its first commit depend on what came before it.
 PROJECTS = Stream(
-    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC), ordered=True
+    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC, MEMORY), ordered=True
 )
-SKILLS = Stream("skills", (events.SkillChanged,), (SYNC,))
+SKILLS = Stream("skills", (events.SkillChanged,), (SYNC, MEMORY))
 MEMORIES = Stream("memories", (events.MemoriesChanged,), (EMBEDDER,))
 STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS, MEMORIES)
 

@@ -68,6 +68,14 @@ class Resource(Value):
     text: str
 
 
+class Circumstances(Value):
+    """What the agent has just been doing, latest last."""
+
+    files: tuple[str, ...] = Field(default=(), max_length=1000)
+    errors: tuple[str, ...] = Field(default=(), max_length=1000)
+    commands: tuple[str, ...] = Field(default=(), max_length=1000)
+
+
 class Occasion(Value):
     """A moment at which an agent can be told something."""
 
@@ -78,13 +86,22 @@ class Occasion(Value):
     step: Step | None = None
     told: tuple[str, ...] = ()
     """The ids of the notes that this session has had, which are not repeated."""
+    circumstances: Circumstances = Circumstances()
+    hints: bool = True
+    """Whether to tell pitfalls and corrections."""
+    injection: bool = True
+    """Whether to tell standing rules, memories and the skill that fits."""
+    within_ms: int = Field(default=5000, ge=1, le=60_000)
+    """What a service has not said by then is left out."""
 
 
 class Note(Value):
     id: str
-    kind: Literal["pitfall", "correction"]
+    kind: Literal["pitfall", "correction", "rule", "memory", "skill"]
     text: str
 
 
 class Advice(Value):
     notes: tuple[Note, ...] = ()
+    hints_missed: bool = False
+    """The service that has the hints did not answer, so it is worth asking again."""

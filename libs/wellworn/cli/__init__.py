@@ -19,6 +19,8 @@ _COMMANDS = {
     "uninstall": ("install:uninstall", "Take out what install put in."),
     "doctor": ("doctor:doctor", "Check the whole chain, and say how to fix each break."),
     "search": ("memories:search", "Search stored memories and past work."),
+    "remember": ("rules:remember", "Pin a standing rule to the project."),
+    "rules": ("rules:commands", "List and remove standing rules."),
     "reindex": ("memories:reindex", "Build the search indexes again."),
     "up": ("stack:up", "Start the local stack."),
     "down": ("stack:down", "Stop the local stack."),

@@ -8,7 +8,7 @@ import os
 import sys
 import time
 
-from wellworn.hook import _advice, _background, _payloads, faults, sessions
+from wellworn.hook import _advice, _background, _circumstances, _payloads, faults, sessions
 from wellworn.hook._capture import Capture
 from wellworn.hook._files import home_folder
 from wellworn.hook.destination import Destination
@@ -61,6 +61,10 @@ def _handle(home: str, payload: Payload, now: float) -> None:
     ledger = sessions.memory(home, destination.key, payload["session_id"])
     with ledger as memory:
         capture = Capture(payload, memory, now)
+        _circumstances.follow(memory, capture.steps)
+        around = (
+            memory.pop("around", {}) if event.startswith("UserPrompt") and capture.prompt else {}
+        )
         if capture.prompts or capture.steps:
             part = {"session": capture.session, "prompts": capture.prompts, "steps": capture.steps}
             Spool(home, destination.key).add({"parts": [part]})
@@ -69,23 +73,26 @@ def _handle(home: str, payload: Payload, now: float) -> None:
         # A session often starts before the stack is up. Its opening then falls to a later hook.
         if event == "SessionStart":
             memory["unrefreshed"] = memory["unadvised"] = True
+            if payload.get("source") in ("compact", "clear"):
+                _circumstances.forget_rules(memory)
         if not destination.url:
             return
         refresh = memory.pop("unrefreshed", False) or event in _ENDS
     folders = [memory.get("start", ""), memory.get("root", "")] if refresh else []
     _background.start(home, destination, folders)
-    if event in (*_ENDS, "PostToolBatch") or not _advice.wanted():
+    if event in (*_ENDS, "PostToolBatch"):
         return
     opening = memory.get("unadvised", False) and not payload.get("agent_id")
-    if occasions := _advice.occasions(event, capture, start=opening):
-        notes = _advice.ask(home, destination, occasions, memory.get("told", []))
-        if notes is None or not (notes or opening):
+    if occasions := _advice.occasions(event, capture, around, start=opening):
+        notes, settled = _advice.ask(home, destination, occasions, memory.get("told", []))
+        opened = opening and settled
+        if not (notes or opened):
             return
         with ledger as memory:
             # Against the list as it is now: calls that failed side by side get one hint.
             notes = _advice.fitting(notes, memory.setdefault("told", []))
             memory["told"] += notes
-            if opening:
+            if opened:
                 memory["unadvised"] = False
         if notes:
             sys.stdout.buffer.write(_advice.reply(event, notes))

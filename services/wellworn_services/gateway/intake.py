@@ -13,7 +13,7 @@ from wellworn_core.errors import BadInput
 from wellworn_core.events import ActivityClosed, ActivityObserved, GuidanceRead
 from wellworn_core.messages import Event
 from wellworn_core.redaction import redact
-from wellworn_core.serving import AddedSkill, Occasion
+from wellworn_core.serving import AddedSkill, Circumstances, Occasion
 from wellworn_core.trimming import kept_input, kept_output, kept_prompt
 from wellworn_runtime.bus import Bus
 from wellworn_services.gateway.callers import Callers
@@ -21,6 +21,7 @@ from wellworn_services.gateway.callers import Callers
 # About what a part's session and run add to its entries.
 _PART_OVERHEAD_BYTES = 300
 _MOST_PROBLEMS_NAMED = 5
+_MOST_RECENT = 30
 
 
 async def accept(bus: Bus, user: str, upload: ActivityUpload) -> Accepted:
@@ -47,7 +48,14 @@ def problems(errors: Sequence[Mapping[str, Any]]) -> str:
 
 def checked_occasion(occasion: Occasion) -> Occasion:
     step = occasion.step and _kept_step(occasion.step)
-    return occasion.model_copy(update={"prompt": kept_prompt(occasion.prompt), "step": step})
+    around = checked_circumstances(occasion.circumstances)
+    checked = {"prompt": kept_prompt(occasion.prompt), "step": step, "circumstances": around}
+    return occasion.model_copy(update=checked)
+
+
+def checked_circumstances(around: Circumstances) -> Circumstances:
+    kept = {name: tuple(map(kept_prompt, texts[-_MOST_RECENT:])) for name, texts in around}
+    return Circumstances(**kept)
 
 
 def checked_skill(skill: AddedSkill) -> AddedSkill:

@@ -19,7 +19,7 @@ from wellworn_core.catalogue import MEMORY, RECORDER
 from wellworn_core.errors import Unavailable
 from wellworn_core.memory_queries import CountMemories
 from wellworn_core.replies import Health, InvocationPage, Lessons, Skills
-from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
+from wellworn_core.serving import AddedSkill, Manifest, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_runtime.health import survey
 from wellworn_services.gateway import intake
@@ -124,12 +124,6 @@ async def served(
 async def resource(name: str, path: str, bus: TheBus, user: Caller) -> Resource:
     """One of the files that came with a skill."""
     return await bus.ask(queries.ReadResource(user=user.key, name=name, path=path))
-
-
-@router.post("/v1/advice")
-async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
-    """What to tell an agent now. Usually nothing."""
-    return await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
 
 
 @router.post("/v1/tokens", status_code=201)

@@ -1,0 +1,159 @@
+"""What memory tells an agent unasked, at a session's start and on a prompt. Usually nothing."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from textwrap import shorten
+
+import sqlalchemy as sa
+
+from wellworn_core.embedding import EmbedTexts
+from wellworn_core.errors import BadInput
+from wellworn_core.memory import Filters, Hit, Search
+from wellworn_core.memory_queries import InjectContext
+from wellworn_core.recall import Recall, RecommendSkills, RuleText, rule_in
+from wellworn_core.serving import Advice, Note, Occasion
+from wellworn_core.values import derived_id, now
+from wellworn_services.memory_graph import distillation, labels, terms
+from wellworn_services.memory_graph.recall import recommending, rules
+from wellworn_services.memory_graph.recall.shelves import Shelves
+from wellworn_services.memory_graph.search.pipeline import Pipeline
+from wellworn_services.memory_graph.store import openings
+
+# By an estimate that errs high, so with the hook's heading this comes to about 100.
+_TOKENS = 115
+_LONGEST_DESCRIPTION = 110
+_CONSIDERED = 10
+# "Yes", "commit this" and "run the tests" were said a hundred times, and recall nothing.
+_FEWEST_TERMS = 3
+# The embedder reads no more of a query.
+_LONGEST_QUERY = 1_000
+# With no request to judge by, only what its author marked as important is told.
+_IMPORTANT = 0.8
+_MOST_AT_START = 2
+_IMPORTANT_CONSIDERED = 200
+# Shares of the caller's patience. A search asks the embedder twice, and must still answer.
+_FOR_EMBEDDER, _FOR_ALL = 0.3, 0.85
+_NUDGE_SECONDS = 0.005
+_SKILL = "skill:"
+# Such a prompt lives on as a rule, or was removed as one.
+_STATES_RULE = re.compile(r"(?:^|: |; )remember[:\uff1a]", re.IGNORECASE | re.MULTILINE)
+
+
+async def recall(pipeline: Pipeline, shelves: Shelves, query: Recall) -> Advice:
+    user, occasion = query.user, query.occasion
+    if text := rule_in(occasion.prompt):
+        return Advice(notes=(await pipeline.write(lambda sql: _pin(sql, user, occasion, text)),))
+    seconds = occasion.within_ms / 1000
+    notes = await pipeline.read(lambda sql: _rules(sql, user, occasion))
+    try:
+        async with asyncio.timeout(seconds * _FOR_ALL):
+            if occasion.kind == "start":
+                notes += await _at_start(pipeline, user, occasion)
+            else:
+                hurried = _waiting(pipeline, seconds * _FOR_EMBEDDER)
+                notes += await _on_prompt(hurried, shelves, user, occasion)
+    except TimeoutError:  # an index is catching up, which must not cost the rules
+        pass
+    return Advice(notes=tuple(note for note in notes if note.id not in occasion.told))
+
+
+def _pin(sql: sa.Connection, user: str, occasion: Occasion, text: str) -> Note:
+    try:
+        rule = rules.pinned(sql, user, RuleText(project=occasion.project, text=text), now())
+    except BadInput as error:
+        refusal = f"Wellworn did not keep that as a standing rule. {error}"
+        return Note(id=f"unpinned:{derived_id(text)}", kind="memory", text=refusal)
+    return Note(id=f"rule:{rule.id}", kind="rule", text=rule.text)
+
+
+def _rules(sql: sa.Connection, user: str, occasion: Occasion) -> list[Note]:
+    """On a prompt too: the start may have gone unanswered, or the rule be newer."""
+    by_text = {rule.text: rule for rule in rules.standing(sql, user, occasion.project)}
+    return [Note(id=f"rule:{r.id}", kind="rule", text=r.text) for r in by_text.values()]
+
+
+async def _at_start(pipeline: Pipeline, user: str, occasion: Occasion) -> list[Note]:
+    # The model then loads while the user types the first prompt.
+    await _waiting(pipeline, _NUDGE_SECONDS).embedder(EmbedTexts(user=user, texts=()))
+    scope = labels.scope(_filters(occasion, unscoped=False))
+    held = await pipeline.read(
+        lambda sql: openings.important(sql, user, _IMPORTANT, _IMPORTANT_CONSIDERED)
+    )
+    own = [each.memory for each in held if scope.admits(labels.of(each.memory), 0)]
+    hits = [Hit(**dict(m), score=0, similarity=None, matched=0, spaces={}) for m in own]
+    return _lines(hits[:_MOST_AT_START], user, occasion.project.name, _TOKENS)
+
+
+async def _on_prompt(
+    pipeline: Pipeline, shelves: Shelves, user: str, occasion: Occasion
+) -> list[Note]:
+    hits, offers = await asyncio.gather(
+        _relevant(pipeline, user, occasion), _offers(pipeline, shelves, user, occasion)
+    )
+    room = _TOKENS - sum(distillation.tokens_in(offer.text) for offer in offers)
+    return [*offers, *_lines(hits, user, occasion.prompt, room)]
+
+
+async def _relevant(pipeline: Pipeline, user: str, occasion: Occasion) -> list[Hit]:
+    asked = occasion.prompt[:_LONGEST_QUERY]
+    if len({*terms.words(asked), *terms.unspaced(asked, asking=True)}) < _FEWEST_TERMS:
+        return []
+    search = Search(query=asked, top_k=_CONSIDERED, filters=_filters(occasion, unscoped=True))
+    found = await pipeline.search(user, search)
+    relevant = [
+        hit
+        for hit in found.results
+        if hit.relevance >= pipeline.settings.injection_floor
+        and not (hit.kind == "invocation" and _STATES_RULE.search(hit.content))
+    ]
+    # Once the best has been told, asking again must not bring the next best, and so on for ever.
+    if relevant and relevant[0].id in occasion.told:
+        return []
+    return [hit for hit in relevant if hit.id not in occasion.told]
+
+
+async def _offers(
+    pipeline: Pipeline, shelves: Shelves, user: str, occasion: Occasion
+) -> list[Note]:
+    if re.match(r"/[\w:-]+(\s|$)", occasion.prompt):  # the user has chosen one
+        return []
+    query = RecommendSkills(
+        user=user,
+        request=occasion.prompt,
+        project=occasion.project,
+        circumstances=occasion.circumstances,
+        limit=1,
+    )
+    told = {key.removeprefix(_SKILL) for key in occasion.told if key.startswith(_SKILL)}
+    found = await recommending.recommend(pipeline, shelves, query, offered=told)
+    return [
+        Note(id=_SKILL + each.skill, kind="skill", text=f"The skill {each.skill} may fit: {about}")
+        for each in found.skills
+        for about in [shorten(terms.sentences(each.description)[0], _LONGEST_DESCRIPTION)]
+    ]
+
+
+def _lines(hits: Sequence[Hit], user: str, query: str, tokens: int) -> list[Note]:
+    if not hits:
+        return []
+    asked = InjectContext(user=user, query=query, max_tokens=tokens, distillation_mode="narrative")
+    told = distillation.distilled(hits, asked)
+    lines = zip(told.memory_ids, told.context.split("\n")[1:], strict=True)
+    return [Note(id=memory, kind="memory", text=line) for memory, line in lines]
+
+
+def _filters(occasion: Occasion, unscoped: bool) -> Filters:
+    return Filters(
+        project=occasion.project,
+        include_unscoped=unscoped,
+        exclude_session_ids=(occasion.session,),
+        kinds=("note", "invocation", "learning", "observation"),
+    )
+
+
+def _waiting(pipeline: Pipeline, seconds: float) -> Pipeline:
+    settings = pipeline.settings
+    patience = {"embedder_seconds": min(seconds, settings.embedder_seconds)}
+    return replace(pipeline, settings=settings.model_copy(update=patience))

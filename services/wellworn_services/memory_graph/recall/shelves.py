@@ -1,0 +1,135 @@
+"""Keeps each user's library current: stored from events, embedded later, indexed when asked."""
+
+import asyncio
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import sqlalchemy as sa
+
+from wellworn_core.builtin_skills import builtin_skills
+from wellworn_core.embedding import EmbedTexts
+from wellworn_core.errors import Unavailable
+from wellworn_core.events import FindingsChanged, SkillChanged
+from wellworn_core.values import derived_id
+from wellworn_runtime.outbox import Work
+from wellworn_services.memory_graph.recall import profiles
+from wellworn_services.memory_graph.recall.library import Library, Vector
+from wellworn_services.memory_graph.recall.profiles import Habit, Habits, Listing, Profile
+from wellworn_services.memory_graph.search.pipeline import Pipeline
+from wellworn_services.memory_graph.store import library as store
+
+_USERS_AT_HAND = 32
+_EMBEDDED_AT_ONCE = 16
+# Skills that are added one after another share a pass.
+_PACE_SECONDS = 0.3
+
+
+def take_skill(event: SkillChanged, work: Work) -> None:
+    listing = profiles.listing_of(event.skill)
+    store.save_listing(work.sql, event.user, event.skill.name, event.revision, listing)
+
+
+def take_findings(event: FindingsChanged, work: Work) -> None:
+    habits = Habits(by_workflow={each.id: profiles.habit_of(each) for each in event.workflows})
+    store.save_habits(work.sql, event.user, event.project.key, event.revision, habits)
+
+
+@dataclass(frozen=True)
+class Shelf:
+    version: store.Version
+    library: Library
+    vectors: Mapping[str, Mapping[str, Vector]]
+    """By model and text."""
+
+
+class Shelves:
+    def __init__(self, pipeline: Pipeline) -> None:
+        self._pipeline = pipeline
+        self._held: dict[str, Shelf] = {}
+        self._without_embedder = False
+
+    async def of(self, user: str) -> Shelf:
+        return await self._pipeline.read(lambda sql: self._current(sql, user))
+
+    async def backlog(self) -> int:
+        """Without a model nothing can be waited for, and each recommendation says so."""
+        return 0 if self._without_embedder else len(await self._pipeline.read(store.unembedded))
+
+    async def embed(self) -> float | None:
+        users = await self._pipeline.read(store.unembedded)
+        try:
+            for user in users:
+                await self._embed(user)
+        except Unavailable:
+            self._without_embedder = True
+            await asyncio.sleep(self._pipeline.settings.retry_seconds)
+            return 0
+        await asyncio.sleep(_PACE_SECONDS)
+        return 0 if users else None
+
+    async def _embed(self, user: str) -> None:
+        pipeline = self._pipeline
+        model = (await pipeline.bus.ask(EmbedTexts(user=user, texts=(), bulk=True))).model
+        self._without_embedder = False
+        revision, texts, held = await pipeline.read(lambda sql: _to_embed(sql, user))
+        missing = [digest for digest in texts if (model, digest) not in held]
+        for start in range(0, len(missing), _EMBEDDED_AT_ONCE):
+            await self._store(user, {d: texts[d] for d in missing[start:][:_EMBEDDED_AT_ONCE]})
+        unused = {digest for _, digest in held} - texts.keys()
+        await pipeline.write(lambda sql: store.finish_embedding(sql, user, revision, unused))
+
+    async def _store(self, user: str, texts: Mapping[str, str]) -> None:
+        query = EmbedTexts(user=user, texts=tuple(texts.values()), bulk=True)
+        answer = await self._pipeline.bus.ask(query)
+        new = {d: vector.tobytes() for d, vector in zip(texts, answer.unpacked(), strict=True)}
+        await self._pipeline.write(lambda sql: store.save_vectors(sql, user, answer.model, new))
+
+    def _current(self, sql: sa.Connection, user: str) -> Shelf:
+        version = store.version(sql, user)
+        shelf = self._held.get(user)
+        if shelf is None or shelf.version != version:
+            same = shelf and shelf.version.revision == version.revision
+            library = shelf.library if shelf and same else Library(_profiles(sql, user))
+            shelf = Shelf(version, library, _vectors(sql, user, library))
+        self._held.pop(user, None)
+        self._held[user] = shelf
+        for longest_unused in list(self._held)[:-_USERS_AT_HAND]:
+            self._held.pop(longest_unused, None)
+        return shelf
+
+
+def _profiles(sql: sa.Connection, user: str) -> list[Profile]:
+    habits, served = store.habits(sql, user), store.requests(sql, user)
+    found = []
+    for listing in (*store.listings(sql, user), *_builtins()):
+        known = habits.get(listing.project or "")
+        habit = known.by_workflow.get(listing.workflow, Habit()) if known else Habit()
+        # Typing a skill's name says nothing of what it is for.
+        own = (
+            text.removeprefix(f"/{listing.name}").strip() for text in served.get(listing.name, ())
+        )
+        requests = (*filter(None, own), *habit.requests)[: profiles.MOST_REQUESTS]
+        found.append(Profile(listing, requests, habit.edited))
+    return found
+
+
+def _vectors(sql: sa.Connection, user: str, library: Library) -> dict[str, dict[str, Vector]]:
+    texts = {derived_id(text): text for each in library.profiles for text in each.phrases}
+    found: dict[str, dict[str, Vector]] = {}
+    for (model, digest), vector in store.vectors(sql, user).items():
+        if digest in texts:
+            found.setdefault(model, {})[texts[digest]] = np.frombuffer(vector, np.float32)
+    return found
+
+
+def _to_embed(sql: sa.Connection, user: str) -> tuple[int, dict[str, str], set[tuple[str, str]]]:
+    revision = store.version(sql, user).revision
+    texts = {derived_id(text): text for each in _profiles(sql, user) for text in each.phrases}
+    return revision, texts, set(store.vectors(sql, user))
+
+
+@cache
+def _builtins() -> tuple[Listing, ...]:
+    return tuple(filter(None, map(profiles.listing_of, builtin_skills())))
