@@ -12,7 +12,7 @@ class MemorySettings(Settings):
     """What a memory's relevance must reach for `inject_context` to tell it."""
     injection_floor: float = Field(default=0.4, ge=0, le=1)
     """The same for a memory that a hook tells unasked, where a wrong one costs more."""
-    recommendation_floor: float = Field(default=0.3, ge=0, le=1)
+    recommendation_floor: float = Field(default=0.2, ge=0, le=1)
     """The confidence that a skill needs for `get_skill_recommendations` to list it."""
-    offer_floor: float = Field(default=0.5, ge=0, le=1)
+    offer_floor: float = Field(default=0.55, ge=0, le=1)
     """The same for a skill that a hook offers unasked."""

@@ -16,6 +16,7 @@ from wellworn_core.commands import Programs, commands_of
 from wellworn_core.recall import Recommendation
 from wellworn_core.serving import Circumstances
 from wellworn_services.memory_graph import terms
+from wellworn_services.memory_graph.recall.jobs import specialist_for
 from wellworn_services.memory_graph.recall.library import Library, Vector, closeness
 from wellworn_services.memory_graph.recall.profiles import Listing, Profile, Run, terms_in
 
@@ -25,6 +26,8 @@ _FILE_KINDS = 0.7
 _OUTPUT = 0.3
 _ABOUT_ERRORS = 0.5
 _UNDER_WAY = 1.5
+# The specialist for a request's kind of work is just listed, behind any skill for its subject.
+_SPECIALIST = 0.65
 # Edits that usually come first are enough to list a skill. If its description names them too,
 # they are enough to offer it unasked.
 _USUAL_EDIT, _NAMED_EDIT = 1.2, 2.4
@@ -80,6 +83,7 @@ class Fitting:
     ) -> None:
         self._library, self._request, self._around = library, request, around
         self._words = self._matches(request)
+        self._specialist, self._job = specialist_for(request) or ("", "")
         self._output = self._matches("\n".join((*around.errors, *around.commands)))
         self._kinds = {_kind(path) for path in around.files}
         languages = (name for kind in self._kinds for name in _languages().get(kind, ()))
@@ -119,6 +123,8 @@ class Fitting:
             asked = words * _WORDS_ALONE
         else:
             asked = max(*near, 0) + words * min(max(*near, 0) / _UNRELATED, 1) ** 2
+        if profile.listing.name == self._specialist:
+            asked = max(asked, _SPECIALIST)
         return (
             asked
             + _FILE_KINDS * self._files[number]
@@ -153,6 +159,8 @@ class Fitting:
         library = self._library
         profile, described = library.profiles[number], library.described[number]
         asked = library.purposes.documents[number].keys() - described.keys()
+        if profile.listing.name == self._specialist:
+            yield f'"{self._job}" names its kind of work'
         if shared := self._shared(described):
             yield f"its description has {shared}"
         if near[0] >= _CLOSE or (near[0] >= _UNRELATED and not shared):

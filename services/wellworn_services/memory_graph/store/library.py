@@ -164,7 +164,9 @@ def save_vectors(sql: sa.Connection, user: str, model: str, new: Mapping[str, by
     insert = upsert(sql, _phrases).values(user=user, model=model)
     replaced = {"model": model, "vector": insert.excluded.vector}
     rows = [{"digest": digest, "vector": vector} for digest, vector in new.items()]
-    sql.execute(insert.on_conflict_do_update(["user", "digest"], set_=replaced), rows)
+    sql.execute(
+        insert.on_conflict_do_update(index_elements=["user", "digest"], set_=replaced), rows
+    )
 
 
 def finish_embedding(sql: sa.Connection, user: str, revision: int, unused: Collection[str]) -> None:
@@ -192,7 +194,9 @@ def _keep_latest(
     before, row = sql.scalar(held), {"revision": revision, "body": body}
     insert = upsert(sql, table).values(**key, **row)
     sql.execute(
-        insert.on_conflict_do_update(list(key), set_=row, where=table.c.revision < revision)
+        insert.on_conflict_do_update(
+            index_elements=list(key), set_=row, where=table.c.revision < revision
+        )
     )
     if sql.scalar(held) != before:
         touch(sql, key["user"])
