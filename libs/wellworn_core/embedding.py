@@ -35,6 +35,9 @@ class Position(Value):
     """A new one means that everything derived from the log must be built again."""
     sequence: int = 0
 
+    def is_before(self, other: "Position") -> bool:
+        return self.epoch != other.epoch or self.sequence < other.sequence
+
 
 class Change(Value):
     number: int
@@ -81,8 +84,8 @@ class EmbedTexts(Query[Vectors]):
 
 class Nearest(Value):
     cosines: dict[int, float]
-    behind: bool
-    """Some memories are not embedded yet."""
+    reached: Position
+    """Changes after this are not embedded yet."""
 
 
 class FindNearest(Query[Nearest]):
@@ -92,6 +95,7 @@ class FindNearest(Query[Nearest]):
     scope: Scope
     limit: int
     head: Position
+    """The log goes at least this far. If the embedder has not, it catches up."""
 
 
 class Comparison(Value):

@@ -13,6 +13,8 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy.dialects import sqlite
+from sqlalchemy.ext.compiler import compiles
+from sqlalchemy.sql.compiler import SQLCompiler
 
 from wellworn_core.errors import WellwornError
 from wellworn_runtime.settings import Settings
@@ -40,6 +42,27 @@ def upsert(sql: sa.Connection, table: sa.Table) -> sqlite.Insert:
     from sqlalchemy.dialects import postgresql  # 60 ms and 3 MB that a laptop does not need
 
     return postgresql.insert(table)  # type: ignore[return-value]
+
+
+class OneOf(sa.FunctionElement[bool]):
+    """`column IN (...)`, where the parameter `values` is a JSON array of them.
+
+    One parameter is several times faster than a hundred, and the statement can be built once.
+    """
+
+    inherit_cache = True
+
+    def __init__(self, column: sa.ColumnElement[Any]) -> None:
+        super().__init__(column, sa.bindparam("values", type_=sa.Text))
+
+
+@compiles(OneOf)
+def _one_of(element: OneOf, compiler: SQLCompiler, **options: Any) -> str:
+    column, values = (compiler.process(each, **options) for each in element.clauses)
+    if compiler.dialect.name == "sqlite":
+        return f"{column} IN (SELECT value FROM json_each({values}))"
+    kind = element.clauses.clauses[0].type.compile(compiler.dialect)
+    return f"{column} = ANY(ARRAY(SELECT json_array_elements_text({values}::json)::{kind}))"
 
 
 class Database:

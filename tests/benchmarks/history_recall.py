@@ -10,10 +10,12 @@ import asyncio
 import json
 import time
 from pathlib import Path
+from typing import get_args
 
 from tests.benchmarks import stacks
 from tests.benchmarks.locomo import variants
 from tests.mcp_clients import connected
+from wellworn_core.memory import Space
 
 
 async def measure(wellworn, questions, tried):
@@ -37,7 +39,7 @@ def main():
     stacks.add_keep(parser)
     options = parser.parse_args()
     questions = [json.loads(line) for line in options.questions.read_text().splitlines()]
-    tried = {"default": None} | (dict(variants()) if options.spaces else {})
+    tried = {"default": None} | (dict(variants(get_args(Space))) if options.spaces else {})
     with stacks.running(options.keep) as wellworn:
         project = ["--project", options.project] if options.project else []
         wellworn("learn", options.history.absolute(), *project)

@@ -17,6 +17,8 @@ from typing import get_args
 
 from tests.benchmarks import stacks
 from tests.mcp_clients import connected
+from wellworn.client import Client
+from wellworn.server import Server, running_server
 from wellworn_core.memory import Search, Space
 from wellworn_services.memory_graph.search import weights
 
@@ -50,27 +52,45 @@ def questions(sample):
             yield each["question"], evidence
 
 
-def variants():
+def variants(spaces):
     """The default, then the default with each space left out or added."""
     usual = set(weights.of(Search(query="any")))
-    for space in get_args(Space):
+    for space in spaces:
         yield f"{'without' if space in usual else 'with'} {space}", sorted(usual ^ {space})
     yield "keywords alone", sorted(usual - {"E1", "E12"})
 
 
-async def recalls(wellworn, sample, tried):
-    token = wellworn.json("token", "create", sample["sample_id"])["token"]
+async def store(wellworn, sample, token):
     async with connected(wellworn, "http", token=token) as agent:
-        ids = {label: (await agent("store_memory", **turn))["id"] for label, turn in turns(sample)}
-        await asyncio.to_thread(wellworn, "wait")
-        found = {name: [] for name in tried}
-        for name, spaces in tried.items():
-            for question, evidence in questions(sample):
-                answer = await agent("search_graph", query=question, spaces=spaces)
-                assert not answer["notice"], answer["notice"]
-                top = {result["id"] for result in answer["results"]}
-                found[name].append(mean(ids[label] in top for label in evidence))
-        return found
+        with Client(Server(running_server(wellworn.home).url, token, local=True)) as client:
+            if not client.status().totals.memories:
+                for _, turn in turns(sample):
+                    await agent("store_memory", **turn)
+
+
+async def recalls(wellworn, sample, token, spaces):
+    stored = {label: (turn["session_id"], turn["content"]) for label, turn in turns(sample)}
+    found = []
+    async with connected(wellworn, "http", token=token) as agent:
+        for question, evidence in questions(sample):
+            answer = await agent("search_graph", query=question, spaces=spaces)
+            assert not answer["notice"], answer["notice"]
+            top = {(result["session_id"], result["content"]) for result in answer["results"]}
+            found.append(mean(stored[label] in top for label in evidence))
+    return found
+
+
+async def measure(wellworn, users, tried):
+    await asyncio.gather(*(store(wellworn, *user) for user in users))
+    await asyncio.to_thread(wellworn, "wait")
+    print(f"{'':16}{'all':8}", *(f"{sample['sample_id']:8}" for sample, _ in users))
+    for name, spaces in tried.items():
+        measured = await asyncio.gather(*(recalls(wellworn, *user, spaces) for user in users))
+        overall = mean(recall for each in measured for recall in each)
+        print(
+            f"{name:16}{overall:<8.3f}", *(f"{mean(each):<8.3f}" for each in measured), flush=True
+        )
+    print(f"{'questions':16}{sum(map(len, measured)):<8}", *(f"{len(m):<8}" for m in measured))
 
 
 def main():
@@ -80,14 +100,12 @@ def main():
     stacks.add_keep(parser)
     options = parser.parse_args()
     samples = json.loads(options.path.read_bytes())
-    tried = {"default": None} | (dict(variants()) if options.spaces else {})
+    # The turns have no edges, identifiers or attachments.
+    spaces = [space for space in get_args(Space) if space not in ("E5", "E7", "E8", "E10")]
+    tried = {"default": None} | (dict(variants(spaces)) if options.spaces else {})
     with stacks.running(options.keep) as wellworn:
-        measured = [asyncio.run(recalls(wellworn, sample, tried)) for sample in samples]
-    print(f"{'':16}{'all':8}", *(f"{sample['sample_id']:8}" for sample in samples))
-    for name in tried:
-        everything = [recall for each in measured for recall in each[name]]
-        print(f"{name:16}{mean(everything):<8.3f}", *(f"{mean(m[name]):<8.3f}" for m in measured))
-    print("questions", len(everything), *(len(each["default"]) for each in measured))
+        users = [(s, wellworn.json("token", "create", s["sample_id"])["token"]) for s in samples]
+        asyncio.run(measure(wellworn, users, tried))
 
 
 if __name__ == "__main__":

@@ -47,6 +47,8 @@ from wellworn_services.memory_graph.records import Record, places
 from wellworn_services.memory_graph.store import logs, memories
 
 SMALL, SENTENCES, QUERIES, BATCH, SESSION, PROJECTS = 1_000, 3_000, 300, 2_000, 20, 5
+# The search graph is built in a hidden folder, and `wait` does not wait for it.
+GRAPH_STARTS_SECONDS = 3
 
 
 def drafts(sentences, count, seed):
@@ -169,6 +171,9 @@ def measure(folder, sentences, questions, count):
         with client(tokens[0]) as large, client(tokens[1]) as small, client(tokens[2]) as route:
             started = time.perf_counter()
             large.wait(stall=3_600)
+            time.sleep(GRAPH_STARTS_SECONDS)
+            while any((wellworn.home.data / EMBEDDER / "vectors").glob(".*")):
+                time.sleep(1)
             print(f"{count} indexed after {time.perf_counter() - started:.0f} s")
             route_rate(route, sentences)
             asyncio.run(store_rate(wellworn, tokens[1], sentences))

@@ -23,9 +23,11 @@ def add_keep(parser):
 @contextmanager
 def running(keep=None):
     cache = os.environ.get("XDG_CACHE_HOME") or str(platformdirs.user_cache_path())
+    # A busy machine is not an outage of the embedder.
+    variables = {"XDG_CACHE_HOME": cache, "WELLWORN_EMBEDDER_SECONDS": "9"}
     with nullcontext(keep) if keep else TemporaryDirectory() as folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
-        wellworn = CommandLine(Path(folder).absolute(), variables={"XDG_CACHE_HOME": cache})
+        wellworn = CommandLine(Path(folder).absolute(), variables=variables)
         try:
             wellworn("up", "--detach")
             yield wellworn

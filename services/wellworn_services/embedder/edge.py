@@ -42,13 +42,14 @@ class EdgeVectors:
         self._shards: dict[str, edge.EdgeShard] = {}
         self._written: set[str] = set()
         self._build: _Build | None = None
-        self._lock = threading.RLock()
+        # Searches wait only while a shard is opened or closed, not for a flush or a copy.
+        self._writing, self._handles = threading.Lock(), threading.RLock()
         self._copy = folder / f".building-{os.getpid()}"
         for leftover in folder.glob(".*"):
             shutil.rmtree(leftover, ignore_errors=True)
 
     def put(self, user: str, entries: Sequence[Entry]) -> None:
-        with self._lock:
+        with self._writing:
             size = next((len(entry.chunks[0]) for entry in entries if entry.chunks), None)
             if shard := self._shard(user) or (size and self._create(user, size)):
                 _write(shard, entries)
@@ -61,16 +62,15 @@ class EdgeVectors:
     ) -> dict[int, float]:
         query = edge.Query.Nearest(list(vector))
         request = edge.QueryRequest(limit=limit, query=query, filter=_filter(scope))
-        with self._lock:
+        with self._handles:
             shard = self._shard(user)
             return by_memory((p.id, p.score) for p in shard.query(request)) if shard else {}
 
     def has(self, user: str) -> bool:
-        with self._lock:
-            return self._shard(user) is not None
+        return self._shard(user) is not None
 
     def drop(self, user: str) -> None:
-        with self._lock:
+        with self._writing, self._handles:
             if self._build and self._build.user == user:
                 self._end_build()
             if shard := self._shards.pop(user, None):
@@ -78,7 +78,7 @@ class EdgeVectors:
             shutil.rmtree(self._folder / user, ignore_errors=True)
 
     def tidy(self) -> bool:
-        with self._lock:
+        with self._writing:
             if self._build and self._build.process.poll() is not None:
                 self._swap(self._build)
             while self._written and not self._build:
@@ -86,23 +86,23 @@ class EdgeVectors:
             return self._build is not None
 
     def close(self) -> None:
-        with self._lock:
+        with self._writing, self._handles:
             self._end_build()
             while self._shards:
                 self._shards.popitem()[1].close()
 
     def _shard(self, user: str) -> edge.EdgeShard | None:
-        if user not in self._shards and (self._folder / user).is_dir():
-            try:
-                self._shards[user] = edge.EdgeShard.load(str(self._folder / user))
-                self._written.add(user)
-            except Exception as error:  # Edge raises nothing narrower
-                log.warning("damaged vectors are built again", error=str(error))
-                shutil.rmtree(self._folder / user)
-        return self._shards.get(user)
+        with self._handles:
+            if user not in self._shards and (self._folder / user).is_dir():
+                try:
+                    self._shards[user] = edge.EdgeShard.load(str(self._folder / user))
+                    self._written.add(user)
+                except Exception as error:  # Edge raises nothing narrower
+                    log.warning("damaged vectors are built again", error=str(error))
+                    shutil.rmtree(self._folder / user)
+            return self._shards.get(user)
 
     def _create(self, user: str, size: int) -> edge.EdgeShard:
-        (self._folder / user).mkdir(mode=0o700, parents=True)
         half = edge.VectorStorageDatatype.Float16
         config = edge.EdgeConfig(
             vectors=edge.EdgeVectorParams(size, edge.Distance.Dot, datatype=half),
@@ -111,7 +111,9 @@ class EdgeVectors:
             max_search_threads=1,
             wal_enabled=False,  # each write is flushed, and one that was cut short is repeated
         )
-        shard = self._shards[user] = edge.EdgeShard.create(str(self._folder / user), config)
+        with self._handles:
+            (self._folder / user).mkdir(mode=0o700, parents=True)
+            shard = self._shards[user] = edge.EdgeShard.create(str(self._folder / user), config)
         kinds = {"labels": edge.PayloadSchemaType.Keyword, "at": edge.PayloadSchemaType.Float}
         for name, kind in kinds.items():
             shard.update(edge.UpdateOperation.create_field_index(name, kind))
@@ -130,9 +132,10 @@ class EdgeVectors:
             built = edge.EdgeShard.load(str(self._copy))
             _write(built, list({entry.number: entry for entry in build.missed}.values()))
             built.close()
-            self._shards.pop(build.user).close()
-            retired = (self._folder / build.user).rename(self._folder / ".retired")
-            self._copy.rename(self._folder / build.user)
+            with self._handles:
+                self._shards.pop(build.user).close()
+                retired = (self._folder / build.user).rename(self._folder / ".retired")
+                self._copy.rename(self._folder / build.user)
             shutil.rmtree(retired)
         else:
             log.warning("the search graph was not built", status=build.process.returncode)

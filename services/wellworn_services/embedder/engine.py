@@ -43,6 +43,8 @@ class Engine:
         self._records = records
         self._vectors = _vectors(settings)
         self._bulk = ThreadPoolExecutor(1, "bulk", initializer=_lower_priority)
+        # As last read from SQL, which need not be read again until a log has moved on.
+        self._reached: dict[str, Position] = {}
         self._asking = 0
         self._quiet = threading.Condition()
         # A search asks twice with the same text.
@@ -63,25 +65,26 @@ class Engine:
 
     def nearest(self, query: embedding.FindNearest) -> Nearest:
         with self._ahead_of_bulk():
-            with self._records.read() as sql:
-                cursor = store.cursor(sql, query.user)
-            position = self.resume_from(cursor)
-            if position != query.head and not cursor.nudges:
-                with self._records.write() as work:
-                    store.nudge(work.sql, query.user)
-            if position.epoch != query.head.epoch:
-                return Nearest(cosines={}, behind=True)
+            reached = self._reached.get(query.user)
+            if reached is None or reached != query.head:
+                reached = self._look_up(query.user)
+            if reached.is_before(query.head):
+                self._nudge(query.user)
+            if not reached.sequence:
+                return Nearest(cosines={}, reached=reached)
             vector = self._query(query.text).chunks[0].tolist()
             cosines = self._vectors.nearest(query.user, vector, query.scope, query.limit)
-            return Nearest(cosines=cosines, behind=position.sequence < query.head.sequence)
+            return Nearest(cosines=cosines, reached=reached)
 
     def compare(self, query: embedding.CompareTokens) -> Comparison:
         with self._ahead_of_bulk():
             stored = self._stored(query.user, query.epoch, query.numbers)
             asked = self._query(query.text)
-            max_sims = matching.max_sims(asked, query.weights, list(stored.values()))
+            if not (packed := list(stored.values())):
+                return Comparison()
+            max_sims = matching.max_sims(asked, query.weights, packed)
             return Comparison(
-                cosines={n: matching.cosine(asked.chunks[0], each) for n, each in stored.items()},
+                cosines=dict(zip(stored, matching.cosines(asked.chunks[0], packed), strict=True)),
                 max_sims=dict(zip(stored, max_sims, strict=True)),
             )
 
@@ -136,13 +139,23 @@ class Engine:
             known[number] = Embedding(digests[number], matching.packed(each))
         return {change.number: known.get(change.number) for change in page.changes}
 
+    def _look_up(self, user: str) -> Position:
+        with self._records.read() as sql:
+            self._reached[user] = self.resume_from(store.cursor(sql, user))
+        return self._reached[user]
+
+    def _nudge(self, user: str) -> None:
+        with self._records.read() as sql:
+            if store.cursor(sql, user).due:
+                return
+        with self._records.write() as work:
+            store.nudge(work.sql, user)
+
     def _stored(self, user: str, epoch: str, numbers: Sequence[int]) -> dict[int, store.Packed]:
-        if not numbers:
+        known = self._reached.get(user, Position()).epoch == epoch
+        if not numbers or not (known or self._look_up(user).epoch == epoch):
             return {}
         with self._records.read() as sql:
-            cursor = store.cursor(sql, user)
-            if (cursor.model, cursor.epoch) != (self._fingerprint, epoch):
-                return {}
             return {n: each.packed for n, each in store.embeddings(sql, user, numbers).items()}
 
     def _embed_query(self, text: str) -> Embedded:

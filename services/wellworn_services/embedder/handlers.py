@@ -43,7 +43,6 @@ class Embedder:
         self._loading = asyncio.Lock()
         self._problem: str | None = None
         self._retry_at = 0.0
-        self._tidying = False
 
     def notice_another_model(self, work: Work) -> None:
         if store.has_users(work.sql):
@@ -67,21 +66,20 @@ class Embedder:
             return 0
         cursor = await asyncio.to_thread(self._next_due)
         if cursor is None:
-            self._tidying = bool(self._engine and await asyncio.to_thread(self._engine.tidy))
-            return _TIDY_SECONDS if self._tidying else None
+            tidying = self._engine is not None and await asyncio.to_thread(self._engine.tidy)
+            return _TIDY_SECONDS if tidying else None
         try:
             engine = await self._loaded()
             after = await asyncio.to_thread(engine.resume_from, cursor)
             page = await self._service.bus.ask(ListChanges(user=cursor.user, after=after))
         except Unavailable:
             return self._settings.retry_seconds
-        self._tidying = True
         await asyncio.to_thread(engine.apply, cursor, after, page)
         return 0
 
     async def backlog(self) -> int:
         """Without a model nothing can be waited for, and each search says what is wrong."""
-        return 0 if self._problem else await asyncio.to_thread(self._waiting) + self._tidying
+        return 0 if self._problem else await asyncio.to_thread(self._waiting)
 
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:

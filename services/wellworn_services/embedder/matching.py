@@ -1,5 +1,6 @@
 """A memory's vectors as they are stored, and how a query is matched against them."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 import numpy as np
@@ -30,9 +31,12 @@ def chunks_of(stored: Packed) -> Floats:
     return np.frombuffer(stored.chunks, np.float32).reshape(-1, stored.size)
 
 
-def cosine(query: Floats, stored: Packed) -> float:
-    """With the memory's nearest chunk."""
-    return float((chunks_of(stored) @ query).max())
+def cosines(query: Floats, stored: Sequence[Packed]) -> list[float]:
+    """With each memory's nearest chunk."""
+    chunks = np.frombuffer(b"".join(each.chunks for each in stored), np.float32)
+    counts = [len(each.chunks) // query.nbytes for each in stored]
+    best: list[float] = _best_of_each(chunks.reshape(-1, len(query)) @ query, counts).tolist()
+    return best
 
 
 def likeness(one: Packed, other: Packed) -> float:
@@ -45,16 +49,24 @@ def max_sims(
 ) -> list[float]:
     """For each memory, the weighted mean of how well its best token matches each of the query's."""
     weights = np.zeros(len(query.starts), np.float32)
-    starts = np.array(query.starts)
     for start, end, weight in words:
-        pieces = (starts >= start) & (starts < end)
-        weights[pieces] = weight / max(pieces.sum(), 1)
+        first, after = bisect_left(query.starts, start), bisect_left(query.starts, end)
+        weights[first:after] = weight / max(after - first, 1)
     if not weights.any():
         return [0.0] * len(stored)
-    asked = query.tokens[weights > 0].T / _BYTE_SCALE
-    weights = weights[weights > 0] / weights.sum()
-    return [float((_tokens_of(each) @ asked).max(axis=0, initial=0) @ weights) for each in stored]
+    asked = np.ascontiguousarray(query.tokens[weights > 0].T / _BYTE_SCALE)
+    size = len(asked)
+    # One memory at a time, so that its tokens stay in the processor's cache as they are widened.
+    products = [
+        np.frombuffer(each.tokens or bytes(size), np.int8).reshape(-1, size).astype(np.float32)
+        @ asked
+        for each in stored
+    ]
+    best = _best_of_each(np.concatenate(products), list(map(len, products)))
+    means: list[float] = (best @ weights[weights > 0] / weights.sum()).tolist()
+    return means
 
 
-def _tokens_of(stored: Packed) -> Floats:
-    return np.frombuffer(stored.tokens, np.int8).reshape(-1, stored.size).astype(np.float32)
+def _best_of_each(rows: Floats, counts: Sequence[int]) -> Floats:
+    best: Floats = np.maximum.reduceat(rows, np.cumsum([0, *counts[:-1]]))
+    return best

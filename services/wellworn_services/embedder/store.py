@@ -1,5 +1,6 @@
 """The embedder's SQL. All of it can be built again from memory-graph's log of changes."""
 
+import json
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -7,7 +8,7 @@ import sqlalchemy as sa
 
 from wellworn_core.embedding import Changes, Position
 from wellworn_core.values import now
-from wellworn_runtime.database import UtcTime, upsert
+from wellworn_runtime.database import OneOf, UtcTime, upsert
 
 metadata = sa.MetaData()
 _cursors = sa.Table(
@@ -34,10 +35,10 @@ _embeddings = sa.Table(
 )
 _WAITING = _cursors.c.nudges + _cursors.c.remaining
 # A search runs these, and building a statement takes longer than running it.
-_CURSOR = sa.select(*_cursors.c[:6]).where(_cursors.c.user == sa.bindparam("user"))
+_CURSOR = sa.select(*_cursors.c[:7]).where(_cursors.c.user == sa.bindparam("user"))
 _EMBEDDINGS = sa.select(*_embeddings.c[1:]).where(
     _embeddings.c.user == sa.bindparam("user"),
-    _embeddings.c.number.in_(sa.bindparam("numbers", expanding=True)),
+    OneOf(_embeddings.c.number),
 )
 
 
@@ -49,6 +50,11 @@ class Cursor(NamedTuple):
     filled: bool = False
     """The vector store was given something, so if it has nothing it has lost it."""
     nudges: int = 0
+    remaining: int = 0
+
+    @property
+    def due(self) -> bool:
+        return bool(self.nudges or self.remaining)
 
     @property
     def position(self) -> Position:
@@ -68,7 +74,7 @@ class Embedding(NamedTuple):
 
 
 def nudge(sql: sa.Connection, user: str) -> None:
-    fresh = Cursor(user, nudges=1)._asdict() | {"remaining": 0, "served_at": now()}
+    fresh = Cursor(user, nudges=1)._asdict() | {"served_at": now()}
     again = {"nudges": _cursors.c.nudges + 1}
     sql.execute(
         upsert(sql, _cursors).on_conflict_do_update(index_elements=["user"], set_=again), fresh
@@ -90,7 +96,7 @@ def cursor(sql: sa.Connection, user: str) -> Cursor:
 
 def next_due(sql: sa.Connection) -> Cursor | None:
     """Users take turns, so that one's import does not hold up another's note."""
-    due = sa.select(*_cursors.c[:6]).where(_WAITING > 0).order_by(_cursors.c.served_at)
+    due = sa.select(*_cursors.c[:7]).where(_WAITING > 0).order_by(_cursors.c.served_at)
     row = sql.execute(due.limit(1)).first()
     return Cursor(*row) if row else None
 
@@ -116,7 +122,7 @@ def advance(sql: sa.Connection, old: Cursor, model: str, page: Changes, filled: 
 
 
 def embeddings(sql: sa.Connection, user: str, numbers: Collection[int]) -> dict[int, Embedding]:
-    rows = sql.execute(_EMBEDDINGS, {"user": user, "numbers": list(numbers)}).all()
+    rows = sql.execute(_EMBEDDINGS, {"user": user, "values": json.dumps(list(numbers))}).all()
     return {number: Embedding(digest, Packed(*rest)) for number, digest, *rest in rows}
 
 

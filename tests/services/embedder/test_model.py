@@ -24,7 +24,7 @@ def test_the_end_of_a_long_text_is_found_through_its_own_chunk(model):
     long = "Rotate the signing keys every quarter. " * 40 + ending
     text, query = model.embed([long, "coffee maker dripping"])
     assert text.chunks[0] @ query.whole < 0.2
-    assert matching.cosine(query.whole, matching.packed(text)) > 0.4
+    assert matching.cosines(query.whole, [matching.packed(text)])[0] > 0.4
 
 
 @pytest.mark.parametrize("text", ["", " ", "\u200b", "🙂", "word " * 20_000, "x" * 50_000])

@@ -1,6 +1,5 @@
 """Adds up what the spaces say. A weighted sum keeps how sure each is, which ranks alone lose."""
 
-import heapq
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
@@ -35,9 +34,10 @@ class Fusion:
 
     def best(self, among: Iterable[int], count: int) -> list[int]:
         """Of two that are equal, the later one first."""
-        ranked = heapq.nlargest(count, ((self.totals[number], number) for number in among))
-        return [number for _, number in ranked]
+        return sorted(sorted(among, reverse=True), key=self.totals.__getitem__, reverse=True)[
+            :count
+        ]
 
     def parts(self, number: int) -> dict[Space, float]:
-        weighted = {s: self._weights[s] * part.get(number, 0) for s, part in self._parts.items()}
-        return {space: shown for space, value in weighted.items() if (shown := round(value, 4))}
+        weights, parts = self._weights, self._parts.items()
+        return {s: round(weights[s] * own, 4) for s, part in parts if (own := part.get(number))}

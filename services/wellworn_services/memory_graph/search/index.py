@@ -48,11 +48,15 @@ class KeywordIndex:
     async def aclose(self) -> None:
         self._claim.release()
 
+    def reached(self, user: str) -> Position | None:
+        """How far the log was known to go, without asking."""
+        return self._open[user][1] if user in self._open else None
+
     def searcher(self, user: str, head: Position) -> tantivy.Searcher:
         """One that has every change up to `head`."""
         with self._locks[user]:
             index, reached = self._open.get(user) or self._opened(user)
-            if reached.epoch != head.epoch or reached.sequence < head.sequence:
+            if reached.is_before(head):
                 index = self._caught_up(user, index, reached)
             return index.searcher()
 

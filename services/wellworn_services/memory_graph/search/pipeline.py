@@ -39,18 +39,18 @@ class Pipeline:
     index: KeywordIndex
 
     async def search(self, user: str, search: Search) -> Found:
-        head = await self.read(lambda sql: logs.head(sql, user))
-        if head is None:
+        known = self.index.reached(user) or await self.read(lambda sql: logs.head(sql, user))
+        if known is None:
             # If it is this store that is new, and not the user, the recorder has their history.
             await self.write(lambda sql: logs.check(sql, user))
-        if head is None or not head.sequence:
+        if known is None or not (known.sequence or await self._has_any(user)):
             return Found()
-        ranked, nearest = await asyncio.gather(
-            asyncio.to_thread(self._by_keyword, user, search, head),
-            self._by_meaning(user, search, head),
+        nearest, (ranked, head) = await asyncio.gather(
+            self._by_meaning(user, search, known),
+            self.read(lambda sql: self._by_keyword(sql, user, search)),
         )
         problem = nearest if isinstance(nearest, WellwornError) else None
-        if isinstance(nearest, Nearest):
+        if isinstance(nearest, Nearest) and nearest.reached.epoch == head.epoch:
             ranked.match_meaning(nearest.cosines)
         await self.read(ranked.fuse)
         closer = Comparison()
@@ -61,7 +61,7 @@ class Pipeline:
         if problem:
             notice = f"These were found by keyword only. {problem}"
             return Found(results=hits, keyword_only=True, notice=notice)
-        behind = isinstance(nearest, Nearest) and nearest.behind
+        behind = isinstance(nearest, Nearest) and nearest.reached.is_before(head)
         return Found(results=hits, notice=_BEHIND if behind else None)
 
     async def embedder(self, query: Query[Reply]) -> Reply | WellwornError:
@@ -88,10 +88,19 @@ class Pipeline:
 
         return await asyncio.to_thread(write)
 
-    def _by_keyword(self, user: str, search: Search, head: Position) -> Ranking:
+    async def _has_any(self, user: str) -> bool:
+        """A user with nothing stored does not make the embedder load its model."""
+        head = await self.read(lambda sql: logs.head(sql, user))
+        return bool(head and head.sequence)
+
+    def _by_keyword(
+        self, sql: sa.Connection, user: str, search: Search
+    ) -> tuple[Ranking, Position]:
+        """This takes less time than embedding the query does, and runs beside it."""
+        head = logs.head(sql, user) or Position()
         ranked = Ranking(user, search, self.index.searcher(user, head))
-        ranked.match_keywords()
-        return ranked
+        ranked.match_keywords(sql)
+        return ranked, head
 
     async def _by_meaning(
         self, user: str, search: Search, head: Position

@@ -10,7 +10,7 @@ import tantivy
 
 from wellworn_core.curation import Edge
 from wellworn_core.embedding import Comparison, Scope
-from wellworn_core.memory import Hit, Search, Space
+from wellworn_core.memory import Filters, Hit, Search, Space
 from wellworn_core.values import now
 from wellworn_services.memory_graph import labels, terms
 from wellworn_services.memory_graph.records import Card, Record
@@ -31,6 +31,7 @@ _GOAL_WEIGHT = 0.15
 _UNASKED_RECENCY = 0.02
 # All the hits travel in one message.
 _MOST_CHARACTERS = 200_000
+_UNFILTERED = labels.scope(Filters())
 
 
 def depth(search: Search) -> int:
@@ -50,7 +51,7 @@ class Ranking:
         self.keywords = Keywords(searcher, search.query, self._scope, depth(search))
         self.finalists: list[int] = []
 
-    def match_keywords(self) -> None:
+    def match_keywords(self, sql: sa.Connection) -> None:
         found = self.keywords
         sparse: dict[Space, Callable[[], signals.Scores]] = {
             "E6": found.words,
@@ -68,6 +69,7 @@ class Ranking:
             self._fusion.put("E6", of_then.words())
             if self._search.mode == "temporal":  # "what happened yesterday" matches no word
                 self._fusion.add(of_then.latest(), 0)
+        self._admit_scored(sql)
 
     def match_meaning(self, cosines: dict[int, float]) -> None:
         """What the last candidate scores, any other memory might, so only the excess counts."""
@@ -76,12 +78,12 @@ class Ranking:
 
     def fuse(self, sql: sa.Connection) -> None:
         fusion, search = self._fusion, self._search
-        self._admit(memories.cards(sql, self._user, "number", fusion.totals))
+        self._admit_scored(sql)
         if fusion.uses("E13"):
             self._expand(sql)
         self._spread(sql)
         self._weigh_time()
-        fusion.put("E11", signals.named(self._cards.values(), terms.names(search.query)))
+        fusion.put("E11", signals.named(self._cards.values(), set(terms.names(search.query))))
         if search.goal:
             fusion.add(self._asking(search.goal, self._scope).words(), _GOAL_WEIGHT)
         fusion.add({number: signals.tie_break(card) for number, card in self._cards.items()})
@@ -95,7 +97,8 @@ class Ranking:
             least, words = min(max_sims.values()), fusion.of("E6")
             guessed = {n: max(least, min(words.get(n, 0), 1)) for n in self.finalists}
             fusion.put("E12", dict.fromkeys(cards, least) | guessed | max_sims)
-        ranked = (cards[number] for number in fusion.best(cards, len(cards)))
+        invocations = [number for number, card in cards.items() if card.source]
+        ranked = (cards[number] for number in fusion.best(invocations, len(invocations)))
         fusion.add(signals.crowding(ranked, fusion.totals), -1)
         offset = self._search.offset or 0
         chosen = fusion.best(cards, offset + self._search.top_k)[offset:]
@@ -110,9 +113,13 @@ class Ranking:
     def _asking(self, text: str, scope: Scope) -> Keywords:
         return Keywords(self._searcher, text, scope, depth(self._search))
 
+    def _admit_scored(self, sql: sa.Connection) -> None:
+        unseen = self._fusion.totals.keys() - self._cards.keys()
+        self._admit(memories.cards(sql, self._user, "number", unseen))
+
     def _admit(self, cards: Iterable[Card]) -> None:
         """An index may lag, and a neighbour was never filtered, so SQL has the last word."""
-        if self._scope == Scope(without=(labels.ARCHIVED,)):
+        if self._scope == _UNFILTERED:
             admitted = (card for card in cards if card.state == "active")
         else:
             admitted = (c for c in cards if self._scope.admits(json.loads(c.labels), c.at))
@@ -124,7 +131,7 @@ class Ranking:
         )
         scores = self.keywords.expansion(record.text for record in best)
         self._fusion.put("E13", scores)
-        self._admit(memories.cards(sql, self._user, "number", scores.keys() - self._cards.keys()))
+        self._admit_scored(sql)
 
     def _spread(self, sql: sa.Connection) -> None:
         """A good match lends some of its score to the memories beside it and joined to it."""
@@ -160,7 +167,7 @@ class Ranking:
     def _hit(self, record: Record, room: int) -> Hit:
         memory = record.memory
         shown: dict[str, Any] = {"attachments": (), "content": memory.content[:room]}
-        return Hit.model_construct(
+        return Hit(
             **memory.__dict__ | shown,
             shortened=len(memory.content) > room,
             score=round(self._fusion.totals[record.number], 4),

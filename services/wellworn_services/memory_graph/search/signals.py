@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 
 from wellworn_core.curation import Edge
 from wellworn_services.memory_graph.records import Card
@@ -41,19 +41,20 @@ def in_rhythm(cards: Iterable[Card], rhythm: Rhythm) -> Scores:
 
 def order(cards: Collection[Card], match: Mapping[int, float]) -> Scores:
     """What a memory's neighbours and the best of its session matched."""
-    placed = [(card.number, card.place, card.session) for card in cards if card.place is not None]
-    at_place = {place: match.get(number, 0) for number, place, _ in placed}
-    asked = {card.place: match.get(card.number, 0) for card in cards if card.asks}
+    lent: defaultdict[int, float] = defaultdict(float)
     best: defaultdict[int | None, float] = defaultdict(float)
-    for _, place, session in placed:
-        best[session] = max(best[session], at_place[place])
+    for card in cards:
+        if card.place is not None and (own := match.get(card.number)):
+            best[card.session] = max(best[card.session], own)
+            lent[card.place + 1] += _ANSWER_SHARE * own * card.asks
+            for away, share in NEIGHBOURS.items():
+                lent[card.place - away] += share * own
     # A memory in no session is a session of its own, and is not worse for it.
-    alone = {number: _SESSION_SHARE * own for number, own in match.items()}
-    return alone | {
-        number: _SESSION_SHARE * best[session]
-        + _ANSWER_SHARE * asked.get(place - 1, 0)
-        + sum(share * at_place.get(place + away, 0) for away, share in NEIGHBOURS.items())
-        for number, place, session in placed
+    return {
+        card.number: _SESSION_SHARE * match.get(card.number, 0)
+        if card.place is None
+        else _SESSION_SHARE * best[card.session] + lent[card.place]
+        for card in cards
     }
 
 
@@ -70,11 +71,11 @@ def linked(cards: Iterable[Card], edges: Iterable[Edge], match: Mapping[int, flo
     return gained
 
 
-def named(cards: Iterable[Card], asked: Collection[str]) -> Scores:
+def named(cards: Iterable[Card], asked: Set[str]) -> Scores:
     scores: Scores = {}
     for card in cards if asked else ():
         names = card.names.split()
-        if any(name in asked for name in names):
+        if not asked.isdisjoint(names):
             scores[card.number] = 1.0 if names[0] in asked else _LATER_NAME
     return scores
 
@@ -84,7 +85,7 @@ def crowding(ranked: Iterable[Card], totals: Mapping[int, float]) -> Scores:
     seen: Counter[int | None] = Counter()
     losses = {}
     for card in ranked:
-        if card.source and card.session is not None:
+        if card.session is not None:
             losses[card.number] = totals[card.number] * (
                 1 - _REPEATED_SESSION ** seen[card.session]
             )

@@ -6,7 +6,7 @@ import sqlalchemy as sa
 
 from wellworn_core.curation import Edge
 from wellworn_runtime.database import upsert
-from wellworn_services.memory_graph.store.tables import among, edges
+from wellworn_services.memory_graph.store.tables import among, chosen, edges
 
 _COLUMNS = sa.select(edges.c.source, edges.c.relation, edges.c.target, edges.c.weight)
 _TOUCHING = sa.union(
@@ -24,7 +24,7 @@ def add(sql: sa.Connection, user: str, new: Iterable[Edge]) -> None:
 
 def touching(sql: sa.Connection, user: str, ids: Collection[str]) -> list[Edge]:
     """In either direction, strongest first."""
-    rows = sql.execute(_STRONGEST, {"user": user, "values": list(ids)})
+    rows = sql.execute(_STRONGEST, chosen(user, ids))
     return [Edge(**row) for row in rows.mappings()]
 
 

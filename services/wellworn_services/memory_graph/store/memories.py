@@ -11,12 +11,13 @@ from wellworn_core.memory import Memory
 from wellworn_services.memory_graph import decay, labels, terms
 from wellworn_services.memory_graph.records import FINDABLE, Card, Record
 from wellworn_services.memory_graph.store import logs
-from wellworn_services.memory_graph.store.tables import among, memories
+from wellworn_services.memory_graph.store.tables import among, chosen, memories
 
 _Key = Literal["number", "id", "place", "source"]
 _KEYS: tuple[_Key, ...] = ("number", "id", "place", "source")
 
 _c = memories.c
+# A search runs these, and building a statement takes longer than running it.
 _IS_FINDABLE = sa.or_(*(_c.state == state for state in FINDABLE))
 _ROWS = sa.select(_c.number, _c.place, _c.uses, _c.used_at, _c.source, _c.sequence, _c.body)
 _RECORDS = {key: _ROWS.where(among(memories, key)) for key in _KEYS}
@@ -53,14 +54,14 @@ def note_use(sql: sa.Connection, user: str, records: Iterable[Record]) -> None:
 
 def by(sql: sa.Connection, user: str, key: _Key, values: Collection[str | int]) -> list[Record]:
     """In any state."""
-    return _records(sql.execute(_RECORDS[key], {"user": user, "values": list(values)}))
+    return _records(sql.execute(_RECORDS[key], chosen(user, values)))
 
 
 def cards(sql: sa.Connection, user: str, key: _Key, values: Collection[str | int]) -> list[Card]:
     """Of those that a search can find."""
     if not values:
         return []
-    rows = sql.execute(_CARDS[key], {"user": user, "values": list(values)}).all()
+    rows = sql.execute(_CARDS[key], chosen(user, values)).all()
     return list(map(Card._make, rows))
 
 

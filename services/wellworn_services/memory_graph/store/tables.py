@@ -1,8 +1,11 @@
 """The tables."""
 
+import json
+from collections.abc import Iterable
+
 import sqlalchemy as sa
 
-from wellworn_runtime.database import UtcTime
+from wellworn_runtime.database import OneOf, UtcTime
 
 metadata = sa.MetaData()
 logs = sa.Table(
@@ -59,9 +62,9 @@ sources = sa.Table(
 
 
 def among(table: sa.Table, column: str) -> sa.ColumnElement[bool]:
-    """The rows of the parameter `user` whose column is one of `values`.
+    """A user's rows whose column is one of some values. `chosen` gives the parameters."""
+    return sa.and_(table.c.user == sa.bindparam("user"), OneOf(table.c[column]))
 
-    A search's statements are built once, since that takes longer than running them.
-    """
-    values = sa.bindparam("values", expanding=True)  # type: ignore[var-annotated]
-    return sa.and_(table.c.user == sa.bindparam("user"), table.c[column].in_(values))
+
+def chosen(user: str, values: Iterable[str | int]) -> dict[str, str]:
+    return {"user": user, "values": json.dumps(list(values))}
