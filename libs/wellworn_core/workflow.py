@@ -4,12 +4,20 @@ from wellworn_core.commands.model import Command
 from wellworn_core.skills import Trend
 from wellworn_core.values import Moment, Value
 
+CURRENT_SESSIONS = 20
+"""Of two commands that do one job, the commoner in this many of the latest sessions leads."""
+
 USER = "<user>"
 """What stands in a command where an account's name was."""
 PATH = "<path>"
 """What stands where a path in somebody's own folders was."""
 TEXT = "<text>"
 """What stands where a long text was, such as a commit message."""
+
+
+def is_file_chore(command: Command) -> bool:
+    """`mkdir`, `cp`, `rm` and their like, which are part of editing."""
+    return command.stock and command.effect in ("write", "delete") and " " not in command.key
 
 
 class Printed(Value):
@@ -35,6 +43,10 @@ class Move(Value):
     repeated: bool = False
     """It ran several times in a row, with other arguments."""
     printed: tuple[Printed, ...] = ()
+
+    @property
+    def worked(self) -> bool:
+        return self.command is None or self.command.status != "failed"
 
 
 class Occurrence(Value):

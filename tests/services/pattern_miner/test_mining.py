@@ -1,4 +1,5 @@
 import pytest
+from structlog.testing import capture_logs
 
 from tests.builders import SHOP
 from tests.bus import eventually
@@ -9,7 +10,7 @@ from wellworn_core.events import FindingsChanged, InvocationsClosed, Invocations
 from wellworn_core.queries import ListLessons
 from wellworn_runtime.health import survey
 from wellworn_runtime.settings import Settings
-from wellworn_services.pattern_miner import app
+from wellworn_services.pattern_miner import app, handlers
 
 HISTORY = [migration(day) for day in range(4)]
 
@@ -65,6 +66,11 @@ async def test_findings_do_not_depend_on_the_order_of_snapshots(mine):
     assert forward.workflows[0].sessions == 4
 
 
+async def test_another_users_open_session_is_nothing_to_wait_for(mine):
+    assert len(await mine(recorded(*HISTORY, user="busy"), recorded(*HISTORY))) == 1
+    assert await mine(user="idle") == []
+
+
 async def test_the_same_findings_are_not_announced_again(mine):
     await mine(recorded(*HISTORY))
     assert len(await mine(recorded(*HISTORY, revision=2))) == 1
@@ -83,3 +89,23 @@ async def test_an_edit_of_the_programs_file_mines_again(mine, tmp_path):
     await mine(recorded(*HISTORY))
     (tmp_path / "programs.toml").write_text("# edited\n")
     assert len(await mine()) == 2
+
+
+async def test_a_project_that_cannot_be_mined_is_marked_and_tried_at_the_next_closing(
+    mine, bus, monkeypatch
+):
+    async def state():
+        [lessons] = (await bus.ask(ListLessons(user="u"))).projects
+        return lessons.mining_failed, lessons.sessions
+
+    with monkeypatch.context() as patch, capture_logs() as logs:
+        patch.setattr(handlers, "find_workflows", lambda *_: 1 / 0)
+        assert await mine(recorded(*HISTORY)) == []
+        assert await state() == (True, 0)
+    assert "a project could not be mined" in [entry["event"] for entry in logs]
+    assert len(await mine()) == 1
+    assert await state() == (False, 4)
+    monkeypatch.setattr(handlers, "find_workflows", lambda *_: 1 / 0)
+    with capture_logs():
+        await mine(recorded(migration(5), revision=2))
+    assert await state() == (True, 4)

@@ -1,12 +1,14 @@
 """Grows a pair of linked commands into a whole procedure, with its optional and rival steps."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from wellworn_core.wording import terms_of
-from wellworn_services.pattern_miner.workflows.links import Link
+from wellworn_core.workflow import CURRENT_SESSIONS
+from wellworn_services.pattern_miner.workflows.links import UNBROKEN, Link
 from wellworn_services.pattern_miner.workflows.passes import Pass, passes_through
 from wellworn_services.pattern_miner.workflows.threads import MIN_SESSIONS, Thread
 
@@ -52,6 +54,10 @@ class Family:
             if len(each.slots) >= max(2, self.size // 2) and len(each.slots & own) >= least
         ]
 
+    def lately(self) -> "Family":
+        latest = sorted(sessions_of(self.passes))[-CURRENT_SESSIONS:]
+        return replace(self, passes=tuple(p for p in self.passes if p.thread.rank in latest))
+
     def located(self, threads: Sequence[Thread]) -> "Family":
         """With its passes, each starting at the step that sessions come to first."""
         found = replace(self, passes=tuple(passes_through(threads, self.slots, self.opener)))
@@ -83,7 +89,8 @@ def grow(seed: Family, threads: Sequence[Thread], links: Links) -> Family:
 
 
 def _enlarged(family: Family, links: Links) -> Family | None:
-    if stand_in := _stand_in(family, links):
+    # A command that is only now taking over is rare in the whole history.
+    if stand_in := _stand_in(family, links) or _stand_in(family.lately(), links):
         token, slot = stand_in
         return replace(family, slots={**family.slots, token: slot})
     recent = set(sorted(sessions_of(family.attempts))[-RECENT_SESSIONS:])
@@ -108,7 +115,9 @@ def _share_needed(token: str, link: Link, family: Family, links: Links) -> float
     """
     events = (event for each in family.attempts for event in each.thread.events)
     command = next(event.command for event in events if event.token == token)
-    if command is None or link.chance > SURE_LINK or _has_own_partner(link, token, family, links):
+    if link.chance > SURE_LINK:
+        return UNBROKEN if link.close or link.chance <= LINK_CHANCE / 10 else math.inf
+    if command is None or _has_own_partner(link, token, family, links):
         return NEARLY_ALWAYS
     ours = [event.command for each in family.attempts for event in each.events]
     alike = all(
@@ -132,7 +141,11 @@ def _most_seen(
 def _best_link(token: str, family: Family, links: Links) -> Link | None:
     pairs = [pair for member in family.slots for pair in ((member, token), (token, member))]
     notable = [links[pair] for pair in pairs if pair in links and is_notable(links[pair])]
-    return min(notable, key=lambda link: link.chance, default=None)
+    return min(
+        notable,
+        key=lambda link: (link.chance > SURE_LINK and not link.close, link.chance),
+        default=None,
+    )
 
 
 def _has_own_partner(inside: Link, token: str, family: Family, links: Links) -> bool:
@@ -162,6 +175,8 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
 
     It is a variant of the step, as `make test-all` is of `make test`, or it took over from it.
     """
+    threads = {id(each.thread): each.thread for each in family.passes}.values()
+    workflows = {event.token for thread in threads for event in thread.events if event.parts}
     for member, slot in family.slots.items():
         having = [each for each in family.attempts if slot in each.slots]
         lacking = [
@@ -173,10 +188,13 @@ def _stand_in(family: Family, links: Links) -> tuple[str, int] | None:
             share = len(seen) / len(sessions_of(lacking))
             if share < VARIANT_SHARE:
                 break
+            if workflows & {member, token}:
+                continue
             last_used = max(sessions_of(having), default=0)
             later = {rank for rank in sessions_of(lacking) if rank > last_used}
             took_over = len(seen & later) >= NEARLY_ALWAYS * max(len(later), len(seen))
-            if (took_over or _is_variant(member, token)) and _best_link(token, family, links):
+            # A variant's name is evidence enough. Any other command must be tied to these steps.
+            if _is_variant(member, token) or (took_over and _best_link(token, family, links)):
                 together = sum(token in each.neighbours() for each in having)
                 if together < len(having) / 2:
                     return token, slot

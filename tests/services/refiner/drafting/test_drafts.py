@@ -7,6 +7,8 @@ from string import ascii_lowercase
 
 import pytest
 import skills_ref
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.benchmarks.quality import PROGRAMS, learn
 from tests.builders import SHOP, bash, edit, invocation, say
@@ -30,8 +32,8 @@ def history(events, sessions=8, start=0, request="go on", **fields):
     ]
 
 
-def only(invocations, **given):
-    (draft,) = learn(SHOP, invocations, **given)
+def only(invocations, **known):
+    (draft,) = learn(SHOP, invocations, **known)
     return draft
 
 
@@ -188,6 +190,29 @@ def test_a_replaced_command_gives_way_to_the_recent_one(place, since):
     assert RESET[place] not in draft.text
 
 
+def test_a_variant_that_has_begun_to_stand_in_for_a_step_is_named_beside_it():
+    def events(day):
+        last = "make test-all" if day > 40 and day % 3 == 0 else "make test"
+        return [edit("a.c"), *CHECKS[:2], last]
+
+    assert steps(only(history(events, 50)))[-1] == "Run `make test` (or `make test-all`)."
+
+
+@pytest.mark.parametrize("entries", [(2, 2, 0), (1, 2, 0), (1, 1, 2, 0)])
+def test_a_loop_of_checks_that_sessions_enter_anywhere_starts_at_the_formatter(entries):
+    def events(day):
+        entry = entries[day % len(entries)]
+        return [edit("a.c"), *CHECKS[entry:], *CHECKS[:entry]]
+
+    assert only(history(events, 24)).commands == CHECKS
+
+
+def test_checks_that_always_end_with_the_formatter_keep_that_order():
+    late = (*CHECKS[1:], CHECKS[0])
+
+    assert only(history([edit("a.c"), *late], 12)).commands == late
+
+
 def test_a_changed_argument_gives_way_to_the_recent_one():
     old, new = ([*RESET[:2], f"./bin/fill --from {name}"] for name in ("small", "large"))
 
@@ -243,6 +268,17 @@ def test_a_related_pitfall_is_told_without_what_the_tool_printed():
 
     text = with_lessons(history(CHECKS), pitfalls).text
     assert text.endswith("## Pitfalls\n\n- Avoid `pytest`: it fails here. Use `make test`.\n")
+
+
+def test_making_and_removing_scratch_files_is_no_skill():
+    chores = [
+        "mkdir tests/repro",
+        "touch tests/repro/__init__.py",
+        "make test",
+        "rm -r tests/repro",
+    ]
+
+    assert learn(SHOP, history(chores)) == ()
 
 
 def test_a_routine_with_nothing_of_the_projects_own_is_covered():
@@ -329,3 +365,40 @@ def test_no_more_than_twelve_skills_are_deployed():
     statuses = [draft.status for draft in learn(SHOP, history(events, 56))]
 
     assert (statuses.count("deployed"), statuses.count("candidate")) == (12, 2)
+
+
+WORDS = st.sampled_from(
+    [
+        *(
+            "-f",
+            "--env",
+            "--env=a",
+            "--env=",
+            "a",
+            "b/c.py",
+            "1",
+            "v1.2",
+            "x=",
+            "'two words'",
+            "''",
+        ),
+        *("@a", "'$1'", '"$HOME"', "$x", "'`'", "--", "-", "~/x", "a,b", "'!'", "'a\nb'", "é", "/"),
+    ]
+)
+CALLS = st.lists(st.lists(WORDS, max_size=4).map(" ".join), min_size=3, max_size=3)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(variants=st.lists(CALLS, min_size=1, max_size=3), request=st.text(max_size=40))
+def test_whatever_the_arguments_a_draft_passes_lint_and_drafting_again_changes_nothing(
+    variants, request
+):
+    def events(day):
+        arguments = variants[day % len(variants)]
+        return [f"./{name}.sh {own}" for name, own in zip("abc", arguments, strict=True)]
+
+    invocations = history(events, 6, request=request)
+    drafts = learn(SHOP, invocations)
+
+    assert [lint(draft.text) for draft in drafts] == [()] * len(drafts)
+    assert learn(SHOP, invocations, earlier=drafts) == drafts
