@@ -14,5 +14,5 @@ class MemorySettings(Settings):
     """The same for a memory that a hook tells unasked, where a wrong one costs more."""
     recommendation_floor: float = Field(default=0.2, ge=0, le=1)
     """The confidence that a skill needs for `get_skill_recommendations` to list it."""
-    offer_floor: float = Field(default=0.55, ge=0, le=1)
-    """The same for a skill that a hook offers unasked."""
+    offer_floor: float = Field(default=0.3, ge=0, le=1)
+    """The same for a skill that a hook offers unasked. It rises with the number of skills."""

@@ -34,7 +34,7 @@ _USUAL_EDIT, _NAMED_EDIT = 1.2, 2.4
 _USUALLY = 0.5
 # Without a cosine, words stand in for it. Under a cosine this low, shared words are coincidence.
 _WORDS_ALONE = 1.25
-_UNRELATED = 0.2
+_UNRELATED = 0.18
 # A skill that always fails loses this share of its points, and one that never does gains it.
 _RECORD = 0.3
 _POINTS_FOR_HALF = 2.0

@@ -12,8 +12,10 @@ from wellworn_services.memory_graph.recall.profiles import Profile, terms_in
 Weights = Mapping[str, float]
 Vector = NDArray[np.float32]
 
-# BM25's usual constants.
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.6
+# A request's rarest words name its subject, and commoner ones the job. So rarity counts for less
+# than it does in BM25.
+_RARITY_POWER = 0.6
 # A word of past requests counts like one of the description when about this share have it.
 _USUAL_SHARE = 0.25
 # A request is compared with the nearest third of a skill's past ones. One lucky neighbour among
@@ -41,7 +43,8 @@ class Field:
 
     def rarity(self, term: str) -> float:
         holders = len(self._holders.get(term, ()))
-        return math.log(1 + (len(self.documents) - holders + 0.5) / (holders + 0.5))
+        usual = math.log(1 + (len(self.documents) - holders + 0.5) / (holders + 0.5))
+        return math.pow(usual, _RARITY_POWER)
 
 
 class Library:
@@ -63,12 +66,13 @@ class Library:
 def closeness(
     request: Vector, profile: Profile, vectors: Mapping[str, Vector]
 ) -> tuple[float, float] | None:
-    """A request's cosine with the description, and with past requests. None if not embedded."""
-    if (summary := vectors.get(profile.listing.summary)) is None:
+    """A request's cosine with the name or description, and with past requests, once embedded."""
+    own = [vectors[t] for t in (profile.listing.title, profile.listing.summary) if t in vectors]
+    if not own:
         return None
     past = sorted(float(request @ vectors[text]) for text in profile.requests if text in vectors)
     nearest = past[-math.ceil(len(past) / _NEAREST_PART) :]
-    return float(request @ summary), sum(nearest) / max(len(nearest), 1)
+    return max(float(request @ each) for each in own), sum(nearest) / max(len(nearest), 1)
 
 
 def _saturated(documents: Sequence[Counter[str]]) -> list[Weights]:

@@ -48,8 +48,12 @@ class Listing(Value):
     """How often each term occurs in them."""
 
     @property
+    def title(self) -> str:
+        return self.name.replace("-", " ")
+
+    @property
     def summary(self) -> str:
-        return f"{self.name.replace('-', ' ')}: {self.description}"
+        return f"{self.title}: {self.description}"
 
 
 class Habit(Value):
@@ -78,7 +82,7 @@ class Profile:
 
     @property
     def phrases(self) -> tuple[str, ...]:
-        return self.listing.summary, *self.requests
+        return self.listing.title, self.listing.summary, *self.requests
 
 
 def listing_of(skill: Skill) -> Listing | None:

@@ -1,5 +1,6 @@
 """The skills that fit a request, by meaning where the embedder answers and by keyword anyway."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -18,11 +19,13 @@ from wellworn_services.memory_graph.search.pipeline import Pipeline
 from wellworn_services.memory_graph.store import library as store
 
 _BEHIND = "The newest skills are not embedded yet, and are matched by keyword alone."
-# So few descriptions are embedded on the spot, such as the built-in ones for a new user.
-_EMBEDDED_AT_ONCE = 24
+# So few names and descriptions are embedded on the spot, such as the built-in ones for a new user.
+_EMBEDDED_AT_ONCE = 32
 _EMBEDDED_CHARACTERS = 1_000
 # A record moves a skill by a few places, not by many.
 _JUDGED_FOR_EACH = 4
+# Among more skills, one fits by chance more often. With 500, the floor is 0.25 higher.
+_CROWDING = 0.04
 
 
 class _Meaning(NamedTuple):
@@ -48,7 +51,9 @@ async def recommend(
     if not among:
         return Recommendations()
     meaning = await _meaning(pipeline, query, shelf, list(among.values()), unasked)
-    floor = settings.offer_floor if unasked else settings.recommendation_floor
+    floor = settings.recommendation_floor
+    if unasked:
+        floor = settings.offer_floor + _CROWDING * math.log(len(among))
 
     def best(sql: sa.Connection) -> list[Recommendation]:
         table = programs.with_additions(programs.additions(settings))
@@ -79,8 +84,8 @@ async def _meaning(
     among: Sequence[Profile],
     hurried: bool,
 ) -> _Meaning:
-    summaries = [each.listing.summary for each in among]
-    new = [text for text in summaries if all(text not in v for v in shelf.vectors.values())]
+    own = [text for each in among for text in (each.listing.title, each.listing.summary)]
+    new = [text for text in own if all(text not in v for v in shelf.vectors.values())]
     new = [] if hurried or len(new) > _EMBEDDED_AT_ONCE else new
     texts = (query.request[:_EMBEDDED_CHARACTERS], *new)
     answer = await pipeline.embedder(EmbedTexts(user=query.user, texts=texts))
@@ -88,8 +93,8 @@ async def _meaning(
         return _Meaning(None, {}, f"These were matched by keyword only. {answer}")
     request, *others = (np.frombuffer(each, np.float32) for each in answer.unpacked())
     held = shelf.vectors.get(answer.model, {})
-    if shelf.version.embedded == shelf.version.revision and not all(s in held for s in summaries):
+    if shelf.version.embedded == shelf.version.revision and not all(s in held for s in own):
         # The user is new, or the model or a built-in skill is.
         await pipeline.write(lambda sql: store.touch(sql, query.user))
     vectors = {**held, **dict(zip(new, others, strict=True))}
-    return _Meaning(request, vectors, None if all(s in vectors for s in summaries) else _BEHIND)
+    return _Meaning(request, vectors, None if all(s in vectors for s in own) else _BEHIND)

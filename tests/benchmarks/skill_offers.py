@@ -1,0 +1,116 @@
+"""How often a learned skill is offered for the later requests that led to its procedure.
+
+python -m tests.benchmarks.skill_offers HISTORY --project NAME [--share 0.6] [--keep DIR]
+
+Only the earlier sessions are learned. A later request led to a procedure if more than half of the
+skill's required commands ran for it. The files just edited are those edited for the request before
+the first of these commands, or else for the request before it.
+"""
+
+import argparse
+from collections import defaultdict
+from functools import cache, partial
+from pathlib import Path
+
+from anyio.from_thread import start_blocking_portal
+
+from tests.benchmarks import history, stacks
+from tests.mcp_clients import connected
+from wellworn.readers import find_files, read
+from wellworn_core.activity import Activity, Project
+from wellworn_core.commands import Programs, commands_of
+from wellworn_core.serving import Circumstances, Occasion
+
+
+def split(path, project, share):
+    """The files of the earlier sessions, and each later invocation with the one before it."""
+    [invocations] = history.load([path], project).values()
+    sessions = defaultdict(list)
+    for each in sorted(invocations, key=lambda each: each.order):
+        sessions[each.session.id].append(each)
+    dated = (name for name, own in sessions.items() if own[0].started_at)
+    ordered = sorted(dated, key=lambda name: sessions[name][0].started_at)
+    later = ordered[int(len(ordered) * share) :]
+    files = [
+        file.absolute()
+        for file in find_files([path])
+        if not any(isinstance(a, Activity) and a.session.id in later for a in read(file, project))
+    ]
+    pairs = (zip(sessions[name], [None, *sessions[name]], strict=False) for name in later)
+    return files, [pair for each in pairs for pair in each if pair[0].request.strip()]
+
+
+def case(skill, invocation, before):
+    """Whether it led to the procedure, the files just edited, and those known at the prompt."""
+    keys, ran, edited = set(skill.keys), set(), []
+    for step in invocation.steps:
+        if step.edits and step.path and not ran:
+            edited.append(step.path)
+        ran |= keys & {command.key for command in commands_of(step, Programs.builtin())}
+    earlier = before.files_modified if before else ()
+    return 2 * len(ran) > len(keys), tuple(edited) or earlier, earlier
+
+
+def measure(skill, later, listed, offered):
+    counts = defaultdict(list)
+    for invocation, before in later:
+        led, files, earlier = case(skill, invocation, before)
+        request = invocation.request
+        counts["tool, files just edited", led].append(skill.name in listed(request, files))
+        counts["tool, request alone", led].append(skill.name in listed(request, ()))
+        told = offered(invocation.session.id, request, earlier)
+        counts["hook, at the prompt", led].append(f"skill:{skill.name}" in told)
+    print(f"{skill.name}, learned from {skill.sessions} sessions")
+    for name in dict.fromkeys(name for name, _ in counts):
+        led, others = counts[name, True], counts[name, False]
+        print(
+            f"  {name:24} {sum(led)} of the {len(led)} that led to it, "
+            f"{sum(others)} of the {len(others)} others"
+        )
+
+
+def measure_all(client, call_tool, project, later):
+    @cache
+    def listed(request, files):
+        context = {"currentFiles": list(files), "currentRepository": project.name}
+        found = call_tool("get_skill_recommendations", userRequest=request, context=context)
+        assert not found["notice"], found["notice"]
+        return [each["skillId"] for each in found["recommendations"]]
+
+    @cache
+    def offered(session, request, files):
+        around = Circumstances(files=files)
+        occasion = Occasion(
+            kind="prompt", project=project, session=session, prompt=request, circumstances=around
+        )
+        return [note.id for note in client.advise(occasion).notes]
+
+    for skill in client.skills():
+        if (skill.origin, skill.status) == ("learned", "deployed"):
+            measure(skill, later, listed, offered)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("history", type=Path)
+    parser.add_argument("--project", required=True)
+    parser.add_argument("--share", type=float, default=0.6, help="of the sessions, to learn from")
+    stacks.add_keep(parser)
+    options = parser.parse_args()
+    files, later = split(options.history, options.project, options.share)
+    with stacks.running(options.keep) as wellworn, wellworn.client() as client:
+        wellworn("learn", *files, "--project", options.project)
+        wellworn("wait")
+        with (
+            start_blocking_portal() as portal,
+            portal.wrap_async_context_manager(connected(wellworn, "http")) as agent,
+        ):
+
+            def call_tool(name, **arguments):
+                return portal.call(partial(agent, name, **arguments))
+
+            measure_all(client, call_tool, Project.named(options.project), later)
+
+
+if __name__ == "__main__":
+    main()

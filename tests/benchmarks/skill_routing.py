@@ -1,0 +1,81 @@
+"""How often `get_skill_recommendations` has the right skill first, and among the first three.
+
+python -m tests.benchmarks.skill_routing ROUTING [LIBRARY...] [--unrelated FILE] [--keep DIR]
+
+ROUTING has skills, and for each a `<its folder>/eval.yaml` whose `scenarios` have a `prompt`, and
+maybe `setup.files` and `expect_activation: false`. All skills are added, and none has history.
+"""
+
+import argparse
+import asyncio
+from pathlib import Path
+
+import yaml
+
+from tests.benchmarks import stacks
+from tests.mcp_clients import connected
+
+
+def scenarios(routing, names):
+    for path in sorted(routing.rglob("eval.yaml")):
+        for each in yaml.safe_load(path.read_text())["scenarios"]:
+            files = [file["path"] for file in each.get("setup", {}).get("files", [])]
+            yield (
+                names[path.parent.name],
+                each["prompt"],
+                files,
+                each.get("expect_activation", True),
+            )
+
+
+async def listed(agent, request, files=()):
+    context = {"currentFiles": list(files)}
+    found = await agent("get_skill_recommendations", userRequest=request, context=context)
+    assert not found["notice"], found["notice"]
+    return [each["skillId"] for each in found["recommendations"]]
+
+
+def show(title, results):
+    first = sum(found[:1] == [skill] for skill, found in results)
+    three = sum(skill in found for skill, found in results)
+    print(f"  {title:26} of {len(results):3}: first {first:3}, in the top 3 {three:3}")
+
+
+async def measure(wellworn, cases, unrelated):
+    odd = set(sorted({skill for skill, *_ in cases})[::2])
+    async with connected(wellworn, "http") as agent:
+        for with_files in (False, True):
+            print("With the scenario's files" if with_files else "From the request alone")
+            results = {True: [], False: []}
+            for skill, request, files, expected in cases:
+                found = await listed(agent, request, files if with_files else ())
+                results[expected].append((skill, found))
+            show("must activate", results[True])
+            show("  odd skills", [each for each in results[True] if each[0] in odd])
+            show("  even skills", [each for each in results[True] if each[0] not in odd])
+            show("must not activate", results[False])
+        if unrelated:
+            silent = sum([not await listed(agent, request) for request in unrelated])
+            print(f"No skill for {silent} of {len(unrelated)} other prompts")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("routing", type=Path)
+    parser.add_argument("library", type=Path, nargs="*")
+    parser.add_argument("--unrelated", type=Path, help="prompts about anything, one a line")
+    stacks.add_keep(parser)
+    options = parser.parse_args()
+    unrelated = options.unrelated.read_text().splitlines() if options.unrelated else []
+    with stacks.running(options.keep) as wellworn:
+        added = wellworn.json("skills", "add", options.routing.absolute())["added"]
+        for folder in options.library:
+            wellworn("skills", "add", folder.absolute())
+        wellworn("wait")
+        print(f"{len(wellworn.json('skills', 'list'))} skills")
+        names = {Path(each["path"]).parent.name: each["name"] for each in added}
+        asyncio.run(measure(wellworn, list(scenarios(options.routing, names)), unrelated))
+
+
+if __name__ == "__main__":
+    main()
