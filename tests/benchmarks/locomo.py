@@ -1,6 +1,6 @@
 """Recall@10 on LoCoMo through the MCP tools, and what each space adds to it.
 
-python -m tests.benchmarks.locomo LOCOMO.json [--spaces] [--keep DIR]
+python -m tests.benchmarks.locomo LOCOMO.json [--spaces] [--every N] [--keep DIR]
 
 Each conversation is one user's store, and each turn one memory. The questions are those of
 categories 1 to 4 that name a turn as evidence. Recall is the share of those turns in the top 10.
@@ -97,9 +97,11 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("path", type=Path)
     parser.add_argument("--spaces", action="store_true", help="measure what each space adds")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="ask each Nth question")
     stacks.add_keep(parser)
     options = parser.parse_args()
     samples = json.loads(options.path.read_bytes())
+    samples = [sample | {"qa": sample["qa"][:: options.every]} for sample in samples]
     # The turns have no edges, identifiers or attachments.
     spaces = [space for space in get_args(Space) if space not in ("E5", "E7", "E8", "E10")]
     tried = {"default": None} | (dict(variants(spaces)) if options.spaces else {})

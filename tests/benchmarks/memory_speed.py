@@ -124,7 +124,22 @@ def route_rate(client, sentences):
     client.wait()
 
 
-def search_times(model, small, large, questions):
+def cpu_clock(wellworn):
+    """The CPU seconds of this process and the stack, which a busy machine distorts less."""
+    processes = [psutil.Process(each.pid) for each in stack.running(wellworn.home).processes]
+    reading = 0.0
+
+    def clock():
+        nonlocal reading
+        started = time.process_time()
+        theirs = sum(sum(each.cpu_times()[:2]) for each in processes)
+        reading += time.process_time() - started
+        return theirs + time.process_time() - reading
+
+    return clock
+
+
+def search_times(cpu, model, small, large, questions):
     """Taken in turns, so that a busy machine slows all alike. No two in a row share a query."""
 
     def searching(client, **filters):
@@ -142,15 +157,19 @@ def search_times(model, small, large, questions):
         "large, one project": searching(large, project=Project.named("p1")),
     }
     times = {name: [] for name in tried}
+    used = dict.fromkeys(tried, 0)
     for turn in range(-10, QUERIES):
         for offset, (name, run) in enumerate(tried.items()):
-            started = time.perf_counter()
+            before, started = cpu(), time.perf_counter()
             run(questions[(turn + offset * QUERIES // len(tried)) % QUERIES])
             times[name] += [(time.perf_counter() - started) * 1000] * (turn >= 0)
+            used[name] += (cpu() - before) * 1000 / QUERIES * (turn >= 0)
     p50 = {name: statistics.median(each) for name, each in times.items()}
     p95 = {name: statistics.quantiles(each, n=20)[-1] for name, each in times.items()}
     for name in tried:
-        print(f"{name:20}p50 {p50[name]:6.1f} ms   p95 {p95[name]:6.1f} ms")
+        print(
+            f"{name:20}p50 {p50[name]:6.1f} ms   p95 {p95[name]:6.1f} ms   CPU {used[name]:.1f} ms"
+        )
     print(f"small p50 / bare embedding: {p50['small'] / p50['bare embedding']:.1f}")
     print(f"large p95 / small p95: {p95['large'] / p95['small']:.1f}")
 
@@ -177,7 +196,7 @@ def measure(folder, sentences, questions, count):
             print(f"{count} indexed after {time.perf_counter() - started:.0f} s")
             route_rate(route, sentences)
             asyncio.run(store_rate(wellworn, tokens[1], sentences))
-            search_times(model, small, large, questions)
+            search_times(cpu_clock(wellworn), model, small, large, questions)
         for name in (MEMORY, EMBEDDER):
             print(f"{name}: {psutil.Process(wellworn.pid(name)).memory_info().rss / 1e6:.0f} MB")
     print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")

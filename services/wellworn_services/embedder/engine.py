@@ -70,7 +70,7 @@ class Engine:
                 reached = self._look_up(query.user)
             if reached.is_before(query.head):
                 self._nudge(query.user)
-            if not reached.sequence:
+            if not (reached.sequence and self._query(query.text).legible):
                 return Nearest(cosines={}, reached=reached)
             vector = self._query(query.text).chunks[0].tolist()
             cosines = self._vectors.nearest(query.user, vector, query.scope, query.limit)
@@ -80,7 +80,7 @@ class Engine:
         with self._ahead_of_bulk():
             stored = self._stored(query.user, query.epoch, query.numbers)
             asked = self._query(query.text)
-            if not (packed := list(stored.values())):
+            if not (asked.legible and (packed := list(stored.values()))):
                 return Comparison()
             max_sims = matching.max_sims(asked, query.weights, packed)
             return Comparison(
@@ -136,7 +136,9 @@ class Engine:
         new = [n for n in texts if n not in known or known[n].digest != digests[n]]
         embedded = self._model.embed([texts[n] for n in new], infer=self._infer_in_bulk)
         for number, each in zip(new, embedded, strict=True):
-            known[number] = Embedding(digests[number], matching.packed(each))
+            known.pop(number, None)
+            if each.legible:
+                known[number] = Embedding(digests[number], matching.packed(each))
         return {change.number: known.get(change.number) for change in page.changes}
 
     def _look_up(self, user: str) -> Position:

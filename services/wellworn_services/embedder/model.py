@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +22,8 @@ _OVERLAP_TOKENS = 16
 _MOST_CHARACTERS = MOST_CHUNKS * _CHUNK_TOKENS * 8
 # A larger batch is no faster on a CPU, and keeps a core from a search for longer.
 _BATCH_TOKENS = 256
+# Accents and emoji stay under this share of a text's tokens, and a foreign script is far above it.
+_MOST_ILLEGIBLE = 0.3
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,8 @@ class Embedded:
     token_ids: tuple[int, ...]
     starts: tuple[int, ...]
     """Where each token starts in the text."""
+    legible: bool = True
+    """If not, the model does not know its script, and finds all such texts alike."""
 
     @property
     def whole(self) -> Floats:
@@ -100,9 +105,16 @@ def _batches(chunks: Sequence[Encoding]) -> Iterator[list[Encoding]]:
 
 def _pooled(chunks: Sequence[Encoding], states: Sequence[Floats]) -> Embedded:
     own = np.array([not marker for chunk in chunks for marker in chunk.special_tokens_mask])
+    tokens = list(compress((token for chunk in chunks for token in chunk.tokens), own))
     return Embedded(
         chunks=unit(np.stack([state.mean(axis=0) for state in states])),
         tokens=unit(np.concatenate(states)[own]),
         token_ids=tuple(np.concatenate([chunk.ids for chunk in chunks])[own].tolist()),
         starts=tuple(np.array([at for chunk in chunks for at, _ in chunk.offsets])[own].tolist()),
+        legible=sum(map(_is_illegible, tokens)) <= _MOST_ILLEGIBLE * len(tokens),
     )
+
+
+def _is_illegible(token: str) -> bool:
+    """Unknown, or one letter of a foreign word that the vocabulary can only spell out."""
+    return token in ("[UNK]", "<unk>") or (token[:-1] == "##" and not token.isascii())

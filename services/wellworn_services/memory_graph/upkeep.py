@@ -15,8 +15,11 @@ from wellworn_services.memory_graph import decay, handlers
 from wellworn_services.memory_graph.search.pipeline import Pipeline
 from wellworn_services.memory_graph.store import edges, logs, memories, sources
 
-# A burst of writes shares one event and one commit of the index.
-_PACE_SECONDS = 0.25
+# A burst of writes shares one event and one commit of the index, and a long burst, such as an
+# import, leaves most of a core to the work that someone is waiting for.
+_SHORTEST_REST_SECONDS = 0.25
+_LONGEST_REST_SECONDS = 3.0
+_REST_PER_SECOND_WORKED = 6
 _FADED_AT_ONCE = 500
 # Lower than any that the recorder publishes, so an event always wins over the export.
 _EXPORTED_REVISION = 0
@@ -33,17 +36,20 @@ class Upkeep:
         if (early := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(early)
         more = await asyncio.to_thread(self._fade)
-        await asyncio.to_thread(self._announce)
+        worked = await asyncio.to_thread(self._announce)
         try:
             for user in await self.pipeline.read(logs.to_rebuild):
                 await self._rebuild(user)
                 more = True
         except Unavailable:
             return self.pipeline.settings.retry_seconds
-        self._not_before = 0 if more else time.monotonic() + _PACE_SECONDS
+        rest = max(worked * _REST_PER_SECOND_WORKED, _SHORTEST_REST_SECONDS)
+        self._not_before = 0 if more else time.monotonic() + min(rest, _LONGEST_REST_SECONDS)
         return 0 if more else None
 
-    def _announce(self) -> None:
+    def _announce(self) -> float:
+        """Bring the keyword index up to date, tell the embedder, and return the CPU time taken."""
+        started = time.thread_time()
         with self.pipeline.records.read() as sql:
             changed = logs.unannounced(sql)
             heads = {user: logs.head(sql, user) for user in changed}
@@ -53,6 +59,7 @@ class Upkeep:
                 with self.pipeline.records.write() as work:
                     logs.announce(work.sql, user, head.sequence)
                     work.emit(MemoriesChanged(user=user))
+        return time.thread_time() - started
 
     def _fade(self) -> bool:
         with self.pipeline.records.read() as sql:

@@ -101,3 +101,18 @@ def test_a_plan_leads_with_the_sides_that_the_goal_calls_for():
     assert planned(goal) == [("semantic", goal), ("causal", goal), ("code", "auth/login.py")]
     assert ("semantic", "who reviewed the change") in planned(goal, max_queries=10)
     assert len(set(planned("caching"))) == 3
+
+
+async def test_in_a_script_that_the_model_cannot_read_only_shared_words_are_relevant(ada, meaning):
+    stored = [
+        await ada.store(content)
+        for content in ("请检查数据库连接超时", "Перезапустите сервер после миграции", "Use tabs.")
+    ]
+    await ada.embedded()
+    for query, expected in {
+        "数据库连接超时": stored[:1],
+        "请把按钮的颜色换成蓝色": [],
+        "сервер после миграции": stored[1:2],
+        "Напишите стихотворение про осень": [],
+    }.items():
+        assert list((await ada.ask(InjectContext, query=query)).memory_ids) == expected, query

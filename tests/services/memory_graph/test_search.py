@@ -163,14 +163,7 @@ async def test_pages_do_not_overlap_and_long_hits_still_fit_in_a_message(ada, me
 async def test_query_syntax_is_only_text(ada, meaning):
     stored = await ada.store("Escape the title: field in C++ (it is AND-ed).")
     await ada.embedded()
-    for query in (
-        'title:"field',
-        "C++ AND (",
-        "*",
-        "the",
-        "\\",
-        "🙂",
-        "x" * 50_000,
-        "in 2026-13-45",
-    ):
+    for query in ('title:"field', "C++ AND (", "*", "the", "\\", "in 2026-13-45", "go " * 16_000):
         assert await ada.ids(query) == [stored]
+    for unreadable in ("🙂", "x" * 50_000):
+        assert await ada.ids(unreadable) == []
