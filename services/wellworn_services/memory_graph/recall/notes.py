@@ -4,7 +4,6 @@ import asyncio
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from textwrap import shorten
 
 import sqlalchemy as sa
 
@@ -12,7 +11,7 @@ from wellworn_core.embedding import EmbedTexts
 from wellworn_core.errors import BadInput
 from wellworn_core.memory import Filters, Hit, Search
 from wellworn_core.memory_queries import InjectContext
-from wellworn_core.recall import Recall, RecommendSkills, RuleText, rule_in
+from wellworn_core.recall import Recall, Recommendation, RecommendSkills, RuleText, rule_in
 from wellworn_core.serving import Advice, Note, Occasion
 from wellworn_core.values import derived_id, now
 from wellworn_services.memory_graph import distillation, labels, terms
@@ -128,11 +127,15 @@ async def _offers(
     )
     told = {key.removeprefix(_SKILL) for key in occasion.told if key.startswith(_SKILL)}
     found = await recommending.recommend(pipeline, shelves, query, offered=told)
-    return [
-        Note(id=_SKILL + each.skill, kind="skill", text=f"The skill {each.skill} may fit: {about}")
-        for each in found.skills
-        for about in [shorten(terms.sentences(each.description)[0], _LONGEST_DESCRIPTION)]
-    ]
+    return list(map(_offer, found.skills))
+
+
+def _offer(found: Recommendation) -> Note:
+    about = terms.sentences(found.description)[0]
+    if len(about) > _LONGEST_DESCRIPTION:
+        about = f"{about[:_LONGEST_DESCRIPTION].rsplit(maxsplit=1)[0]}…"
+    text = f"The skill {found.skill} may fit: {about}"
+    return Note(id=_SKILL + found.skill, kind="skill", text=text)
 
 
 def _lines(hits: Sequence[Hit], user: str, query: str, tokens: int) -> list[Note]:
