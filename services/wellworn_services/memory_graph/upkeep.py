@@ -15,11 +15,12 @@ from wellworn_services.memory_graph import decay, handlers
 from wellworn_services.memory_graph.search.pipeline import Pipeline
 from wellworn_services.memory_graph.store import edges, logs, memories, sources
 
-# A burst of writes shares one event and one commit of the index, and a long burst, such as an
-# import, leaves most of a core to the work that someone is waiting for.
-_SHORTEST_REST_SECONDS = 0.25
-_LONGEST_REST_SECONDS = 3.0
-_REST_PER_SECOND_WORKED = 6
+# A burst of writes shares one event and one commit of the index.
+_PACE_SECONDS = 0.25
+# So many changes at once are an import, which has the cores to itself until it pauses.
+_BURST = 10
+_PAUSE_SECONDS = 1.0
+_LONGEST_BURST_SECONDS = 15.0
 _FADED_AT_ONCE = 500
 # Lower than any that the recorder publishes, so an event always wins over the export.
 _EXPORTED_REVISION = 0
@@ -36,30 +37,37 @@ class Upkeep:
         if (early := self._not_before - time.monotonic()) > 0:
             await asyncio.sleep(early)
         more = await asyncio.to_thread(self._fade)
-        worked = await asyncio.to_thread(self._announce)
+        await self._outlast_a_burst()
+        await asyncio.to_thread(self._announce)
         try:
             for user in await self.pipeline.read(logs.to_rebuild):
                 await self._rebuild(user)
                 more = True
         except Unavailable:
             return self.pipeline.settings.retry_seconds
-        rest = max(worked * _REST_PER_SECOND_WORKED, _SHORTEST_REST_SECONDS)
-        self._not_before = 0 if more else time.monotonic() + min(rest, _LONGEST_REST_SECONDS)
+        self._not_before = 0 if more else time.monotonic() + _PACE_SECONDS
         return 0 if more else None
 
-    def _announce(self) -> float:
-        """Bring the keyword index up to date, tell the embedder, and return the CPU time taken."""
-        started = time.thread_time()
+    async def _outlast_a_burst(self) -> None:
+        if self._rebuilding:
+            return
+        seen, deadline = 0, time.monotonic() + _LONGEST_BURST_SECONDS
+        while time.monotonic() < deadline:
+            changes = await self.pipeline.read(logs.count_unannounced)
+            if changes - seen < _BURST:
+                return
+            seen = changes
+            await asyncio.sleep(_PAUSE_SECONDS)
+
+    def _announce(self) -> None:
+        """Bring the keyword index up to date, and tell the embedder."""
         with self.pipeline.records.read() as sql:
-            changed = logs.unannounced(sql)
-            heads = {user: logs.head(sql, user) for user in changed}
+            heads = logs.unannounced(sql)
         for user, head in heads.items():
-            if head:
-                self.pipeline.index.searcher(user, head)
-                with self.pipeline.records.write() as work:
-                    logs.announce(work.sql, user, head.sequence)
-                    work.emit(MemoriesChanged(user=user))
-        return time.thread_time() - started
+            self.pipeline.index.searcher(user, head)
+            with self.pipeline.records.write() as work:
+                logs.announce(work.sql, user, head.sequence)
+                work.emit(MemoriesChanged(user=user))
 
     def _fade(self) -> bool:
         with self.pipeline.records.read() as sql:

@@ -12,6 +12,8 @@ from wellworn_services.memory_graph.store.tables import logs
 Rebuild = Literal["unchecked", "due", "done"]
 """Whether the recorder may hold invocations that this store has never been sent."""
 
+# One change short, so that the log is announced again, unless it is empty.
+_AGAIN = sa.case((logs.c.announced > 0, logs.c.announced - 1), else_=0)
 _MINE = logs.c.user == sa.bindparam("owner")
 _HEAD = sa.select(logs.c.epoch, logs.c.sequence).where(_MINE)
 _ADVANCE = (
@@ -20,7 +22,6 @@ _ADVANCE = (
     .values(sequence=logs.c.sequence + sa.bindparam("count"))
     .returning(logs.c.sequence)
 )
-_UNANNOUNCED = sa.select(logs.c.user, logs.c.sequence).where(logs.c.announced != logs.c.sequence)
 
 
 def head(sql: sa.Connection, user: str) -> Position | None:
@@ -45,19 +46,24 @@ def lock(sql: sa.Connection, user: str) -> None:
 
 def start_epoch(sql: sa.Connection, user: str) -> None:
     lock(sql, user)
-    fresh = {"epoch": uuid4().hex, "announced": 0, "rebuild": "due"}
-    sql.execute(logs.update().where(logs.c.user == user), fresh)
+    fresh = {"epoch": uuid4().hex, "announced": _AGAIN, "rebuild": "due"}
+    sql.execute(logs.update().where(logs.c.user == user).values(fresh))
 
 
 def check(sql: sa.Connection, user: str) -> None:
     """Have the embedder look again, and the recorder be asked if it never was."""
     lock(sql, user)
     due = sa.case((logs.c.rebuild == "unchecked", "due"), else_=logs.c.rebuild)
-    sql.execute(logs.update().where(logs.c.user == user).values(announced=0, rebuild=due))
+    sql.execute(logs.update().where(logs.c.user == user).values(announced=_AGAIN, rebuild=due))
 
 
-def unannounced(sql: sa.Connection) -> dict[str, int]:
-    return {row.user: row.sequence for row in sql.execute(_UNANNOUNCED)}
+def unannounced(sql: sa.Connection) -> dict[str, Position]:
+    rows = sql.execute(sa.select(logs).where(logs.c.announced != logs.c.sequence))
+    return {row.user: Position(epoch=row.epoch, sequence=row.sequence) for row in rows}
+
+
+def count_unannounced(sql: sa.Connection) -> int:
+    return int(sql.scalar(sa.select(sa.func.sum(logs.c.sequence - logs.c.announced))) or 0)
 
 
 def announce(sql: sa.Connection, user: str, sequence: int) -> None:
