@@ -86,6 +86,8 @@ def _handle(home: str, payload: Payload, now: float) -> None:
             memory["unrefreshed"] = memory["unadvised"] = True
             if payload.get("source") in ("compact", "clear"):
                 _circumstances.forget_rules(memory)
+            if payload.get("source") == "compact":  # the notes went with the rest of the context
+                memory["told"] = []
         if not destination.url:
             return
         refresh = memory.pop("unrefreshed", False) or event in _ENDS
