@@ -31,8 +31,9 @@ def open_database(database_setting, tmp_path):
 
 
 def store_of(service):
-    store = import_module(f"wellworn_services.{service.replace('-', '_')}.store")
-    return store, Path(store.__file__).with_name("migrations")
+    package = f"wellworn_services.{service.replace('-', '_')}"
+    app = import_module(f"{package}.app")  # with it, every module that defines a table
+    return import_module(f"{package}.store"), Path(app.__file__).with_name("migrations")
 
 
 @pytest.mark.parametrize("service", sorted({*catalogue.SERVICES} - {catalogue.SESSION_STATE}))

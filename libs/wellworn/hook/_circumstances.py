@@ -30,11 +30,6 @@ def follow(memory: dict[str, Any], steps: list[dict[str, Any]]) -> None:
             _know(memory, own[0])
 
 
-def forget_rules(memory: dict[str, Any]) -> None:
-    """A summary may have lost them, so they are told again."""
-    memory["told"] = [key for key in memory.get("told", []) if not key.startswith("rule:")]
-
-
 def _add(memory: dict[str, Any], kind: str, given: object) -> None:
     around, text = memory.setdefault("around", {}), str(given)[:_LONGEST]
     around[kind] = [*(each for each in around.get(kind, []) if each != text), text][-_MOST:]

@@ -84,9 +84,7 @@ def _handle(home: str, payload: Payload, now: float) -> None:
         # A session often starts before the stack is up. Its opening then falls to a later hook.
         if event == "SessionStart":
             memory["unrefreshed"] = memory["unadvised"] = True
-            if payload.get("source") in ("compact", "clear"):
-                _circumstances.forget_rules(memory)
-            if payload.get("source") == "compact":  # the notes went with the rest of the context
+            if payload.get("source") in ("compact", "clear"):  # the notes went with the context
                 memory["told"] = []
         if not destination.url:
             return

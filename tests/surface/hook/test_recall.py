@@ -38,7 +38,7 @@ def test_a_prompt_comes_with_the_last_edits_and_what_the_session_knows(wellworn,
     assert second["circumstances"] == {}
 
 
-def test_rules_stand_apart_from_recalled_data_and_alone_return_after_compaction(wellworn, server):
+def test_rules_stand_apart_from_recalled_data_and_both_return_after_compaction(wellworn, server):
     client, session = server.client(wellworn), Payloads("/work/shop")
     server.notes = [MEMORY, RULE]
 
@@ -49,7 +49,7 @@ def test_rules_stand_apart_from_recalled_data_and_alone_return_after_compaction(
     assert (rule, memory) == ("- Use pnpm", f"- {MEMORY['text']}")
     assert pipe(client, session.event("SessionStart", source="resume")) == ""
     again = pipe(client, session.event("SessionStart", source="compact"))
-    assert again.splitlines()[1:-1] == [rules, rule]
+    assert again.splitlines()[1:-1] == [rules, rule, data, memory]
 
 
 def test_injection_and_hints_are_switched_off_apart(wellworn, server):
