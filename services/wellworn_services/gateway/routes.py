@@ -15,10 +15,11 @@ from wellworn_core.api import (
     Status,
     TokenRequest,
 )
-from wellworn_core.catalogue import RECORDER
+from wellworn_core.catalogue import MEMORY, RECORDER
 from wellworn_core.errors import Unavailable
+from wellworn_core.memory_queries import CountMemories
 from wellworn_core.replies import Health, InvocationPage, Lessons, Skills
-from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
+from wellworn_core.serving import AddedSkill, Manifest, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_runtime.health import survey
 from wellworn_services.gateway import intake
@@ -52,6 +53,9 @@ async def status(bus: TheBus, user: Observer) -> Status:
     """Health, and how much is stored for the caller."""
     found = await survey(bus)
     totals = None if RECORDER in found.down else await bus.ask(queries.CountRecords(user=user.key))
+    if totals and MEMORY not in found.down:
+        memories = (await bus.ask(CountMemories(user=user.key))).memories
+        totals = totals.model_copy(update={"memories": memories})
     return Status(**dict(found), totals=totals)
 
 
@@ -122,12 +126,6 @@ async def resource(
 ) -> Resource:
     """One of the files that came with a skill."""
     return await bus.ask(queries.ReadResource(user=user.key, name=name, path=path, version=version))
-
-
-@router.post("/v1/advice")
-async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
-    """What to tell an agent now. Usually nothing."""
-    return await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
 
 
 @router.post("/v1/tokens", status_code=201)
