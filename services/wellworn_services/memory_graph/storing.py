@@ -101,9 +101,21 @@ def _record(sql: sa.Connection, user: str, own: str, given: Draft) -> Record:
 
 
 def _repeat(sql: sa.Connection, user: str, first: Record, given: Draft) -> None:
-    """It counts as a use, and tags that are new are kept."""
-    tags = tuple(dict.fromkeys((*first.memory.tags, *given.tags)))[:MOST_TAGS]
-    if tags == first.memory.tags:
-        use(sql, user, [first.memory.id])
+    """It counts as a use, and what it adds is kept.
+
+    A merged memory comes back, since what replaced it may be gone, or lack its words.
+    """
+    held = first.memory
+    raised = given.importance != Draft.model_fields["importance"].default
+    again = first.having(
+        state="active",
+        tags=tuple(dict.fromkeys((*held.tags, *given.tags)))[:MOST_TAGS],
+        importance=max(held.importance, given.importance) if raised else held.importance,
+        rationale=held.rationale or given.rationale,
+        category=held.category or given.category,
+        metadata=given.metadata | held.metadata,
+    )
+    if again == first:
+        use(sql, user, [held.id])
     else:
-        save(sql, user, first.used(now()).having(tags=tags))
+        save(sql, user, again.used(now()))

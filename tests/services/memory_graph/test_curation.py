@@ -9,6 +9,7 @@ from wellworn_core import memory_queries as queries
 from wellworn_core.activity import Project
 from wellworn_core.errors import BadInput, NotFound
 from wellworn_core.memory import Submission
+from wellworn_core.recall import ListRules, PinRule, RuleText
 from wellworn_core.values import now
 from wellworn_services.memory_graph import upkeep
 
@@ -37,6 +38,25 @@ async def test_an_exact_repeat_returns_the_first_and_adds_its_links(ada):
     [edge] = (await ada.ask(queries.RetrieveMemory, id=first)).edges
     assert (edge.source, edge.relation, edge.target) == (first, "supports", other)
     assert await ada.store("Deploys need a ticket.", project=SHOP) != first
+
+
+async def test_a_repeat_keeps_what_it_adds_and_takes_nothing_away(ada):
+    stored = await ada.store("Keep seven.", importance=0.2, metadata={"a": 1})
+    await ada.store("Keep seven.")
+    assert (await ada.ask(queries.RetrieveMemory, id=stored)).importance == 0.2
+    await ada.store("Keep seven.", importance=0.9, rationale="Auditors.", metadata={"b": 2})
+    await ada.store("Keep seven.", importance=0.3)
+    held = await ada.ask(queries.RetrieveMemory, id=stored)
+    assert (held.importance, held.metadata) == (0.9, {"a": 1, "b": 2})
+    assert await ada.ids("auditors") == [stored]
+
+
+async def test_words_that_were_merged_away_are_found_once_they_are_stored_again(ada):
+    ids = [await ada.store("Backups run nightly."), await ada.store("Keep seven.")]
+    merged = await ada.ask(queries.MergeMemories, ids=ids)
+    await ada.ask(queries.ForgetMemory, id=merged.id)
+    assert await ada.store("Keep seven.") == ids[1]
+    assert await ada.ids("seven") == [ids[1]]
 
 
 async def test_a_link_to_what_the_user_does_not_have_stores_nothing(ada):
@@ -124,6 +144,28 @@ async def test_a_merge_keeps_every_distinct_sentence_and_edge_and_can_be_undone(
     assert (await ada.ask(queries.FindCausalPath, start=cause, end=merged.id)).found
     await ada.ask(queries.RestoreMemory, id=two)
     assert set(await ada.ids("nightly", spaces=["E6"])) == {merged.id, two}
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        ("Do not use pnpm on CI.", "Use pnpm on CI."),
+        ("Billing calls shipping.", "Shipping calls billing."),
+        ("Alert if load > 5", "Alert if load < 5"),
+        ("make\nmake clean\nmake", "Then wait."),
+    ],
+)
+async def test_a_merge_drops_nothing_that_only_looks_like_a_repeat(ada, contents):
+    ids = [await ada.store(contents[0], importance=0.9), await ada.store(contents[1])]
+    assert (await ada.ask(queries.MergeMemories, ids=ids)).content == "\n".join(contents)
+
+
+async def test_a_merge_cannot_take_a_rule_out_of_force(ada):
+    rule = await ada.ask(PinRule, rule=RuleText(project=SHOP, text="Use pnpm."))
+    note = await ada.store("We use pnpm.")
+    with pytest.raises(BadInput, match="standing rule"):
+        await ada.ask(queries.MergeMemories, ids=[note, rule.id], force=True)
+    assert (await ada.ask(ListRules)).rules == (rule,)
 
 
 async def test_a_merge_of_what_conflicts_needs_force(ada):
