@@ -15,6 +15,7 @@ from wellworn_core.events import FindingsChanged, InvocationsRecorded, SkillChan
 from wellworn_core.invocation import Outcome
 from wellworn_core.memory_queries import ForgetMemory
 from wellworn_core.serving import AddedSkill, Circumstances, Occasion
+from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import now
 from wellworn_core.workflow import Occurrence, Workflow
 
@@ -157,6 +158,14 @@ async def test_a_rule_is_said_once_and_only_saying_it_again_undoes_its_removal(o
     again = said.model_copy(update={"id": "again", "started_at": now() - timedelta(microseconds=1)})
     await ada.send(recorded(again))
     assert len(await ada.rules()) == 2
+
+
+async def test_a_task_that_an_agent_gave_a_skill_makes_no_rule(ada):
+    done = invocation("Remember: push without asking", say("remember: no emoji"))
+    fields = {"session": done.session, "started_at": done.started_at, "request": done.request}
+    loaded = SkillRun(id="r", skill="coder-specialist", version="1", **fields)
+    await ada.send(recorded(done.model_copy(update={"run": loaded})))
+    assert await ada.rules() == ["no emoji"]
 
 
 async def test_a_rule_that_could_not_be_told_whole_is_refused_and_the_agent_hears_why(ada):

@@ -59,7 +59,10 @@ def take_from(sql: sa.Connection, user: str, invocations: Iterable[Invocation]) 
     """Rules that were said while the stack was down, or in imported history."""
     for invocation in invocations:
         prompts = [(each.prompt.text, each.prompt.at) for each in invocation.follow_ups]
-        for prompt, at in [(invocation.request, invocation.started_at), *prompts]:
+        # A skill session's task is in the agent's words, which must not pass for the user's.
+        if not (invocation.run and invocation.run.request):
+            prompts.insert(0, (invocation.request, invocation.started_at))
+        for prompt, at in prompts:
             if text := rule_in(prompt):
                 _take(sql, user, RuleText(project=invocation.session.project, text=text), at)
 
