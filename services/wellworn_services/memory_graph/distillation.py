@@ -49,7 +49,7 @@ def distilled(hits: Sequence[Hit], query: InjectContext) -> Context:
         if share < _FEWEST_TOKENS:
             break
         if mode == "raw":
-            text = _cut(hit.content.strip().replace("\n", "\n  "), share)
+            text = _cut("\n  ".join(hit.content.strip().splitlines()), share)
         else:
             text = _excerpt(hit.content, query.query, mode, min(share, size.tokens_each))
         lines.append((hit, lead + text))
