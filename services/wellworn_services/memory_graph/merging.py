@@ -1,6 +1,5 @@
 """Merging memories into a new one. Those that it replaces keep their text, and can be restored."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -25,6 +24,8 @@ def merge(request: MergeMemories, work: Work) -> Merged:
         raise BadInput("A merge needs the ids of at least two different memories.")
     logs.lock(sql, user)
     sources = [storing.findable(sql, user, each) for each in ids]
+    if rule := next((s.memory.id for s in sources if s.memory.kind == "rule"), None):
+        raise BadInput(f"{rule} is a standing rule, in the user's own words. Merge without it.")
     sources.sort(key=lambda r: (r.memory.importance, r.memory.occurred_at), reverse=True)
     joined = edges.touching(sql, user, ids)
     if not request.force:
@@ -74,7 +75,7 @@ def _merged(sources: Sequence[Record], strategy: MergeStrategy, name: str) -> Re
     merged = parts[0].model_copy(
         update={
             "id": derived_id("merge", strategy, name, *sorted(part.id for part in parts)),
-            "kind": "rule" if any(part.kind == "rule" for part in parts) else "note",
+            "kind": "note",
             "content": f"{name}: {content}" if name else content,
             "state": "active",
             "stored_at": now(),
@@ -89,10 +90,13 @@ def _merged(sources: Sequence[Record], strategy: MergeStrategy, name: str) -> Re
 
 
 def _summary(parts: Sequence[Memory]) -> str:
-    """Each sentence, unless one that is already kept has all of its words."""
-    kept: dict[str, set[str]] = {}
-    for sentence in (each for part in parts for each in terms.sentences(part.content)):
-        said = set(re.findall(r"\w+", sentence.casefold()))
-        if not any(said <= earlier for earlier in kept.values()):
-            kept[sentence] = said
+    """Each sentence that no earlier memory has. One word more, or another order, can reverse it."""
+    kept: list[str] = []
+    for part in parts:
+        said = set(map(_said, kept))
+        kept += (each for each in terms.sentences(part.content) if _said(each) not in said)
     return "\n".join(kept)
+
+
+def _said(sentence: str) -> str:
+    return sentence.casefold().rstrip(".!。！")
