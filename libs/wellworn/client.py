@@ -146,6 +146,7 @@ class Client:
                 raise Unavailable(
                     f"{', '.join(stuck)} made no progress for {stall:g} seconds. Nothing is lost: "
                     "it carries on when it can. `wellworn status` shows where it stands."
+                    + "".join(f" {notice}" for notice in health.notices)
                 )
             time.sleep(_POLL_SECONDS)
 

@@ -47,6 +47,8 @@ class ServiceHealth(Value):
     pid: int | None = None
     backlog: int = 0
     """Events that it has yet to handle, and work that it has accepted and not finished."""
+    notice: str | None = None
+    """What it cannot do at present, and why."""
 
 
 class Health(Value):
@@ -58,6 +60,10 @@ class Health(Value):
     @property
     def backlog(self) -> int:
         return sum(service.backlog for service in self.services)
+
+    @property
+    def notices(self) -> tuple[str, ...]:
+        return tuple(service.notice for service in self.services if service.notice)
 
     def without(self, names: Collection[str]) -> "Health":
         kept = tuple(service for service in self.services if service.name not in names)

@@ -41,6 +41,7 @@ class Service:
         self._handlers: dict[type[Event], Deliver] = {}
         self._loops: list[Loop] = []
         self._backlogs: list[Callable[[], Awaitable[int]]] = []
+        self._notice: Callable[[], str | None] = lambda: None
         self._attached: list[Callable[[], AbstractAsyncContextManager[object]]] = []
         self._event_loop: asyncio.AbstractEventLoop | None = None
         self.bus.answer(health_subject(name), lambda _: self._health())
@@ -63,6 +64,10 @@ class Service:
     def backlog(self, count: Callable[[], Awaitable[int]]) -> None:
         """Count work that was accepted and is not finished. `wellworn wait` waits for it."""
         self._backlogs.append(count)
+
+    def notice(self, say: Callable[[], str | None]) -> None:
+        """Say what it cannot do at present. `wellworn status` and `wellworn wait` show it."""
+        self._notice = say
 
     def attach(self, resource: Callable[[], AbstractAsyncContextManager[object]]) -> None:
         """Keep something open while the service runs, such as a store or an HTTP server."""
@@ -118,7 +123,9 @@ class Service:
     async def _health(self) -> ServiceHealth:
         # Work moves from the service's own queues into the outbox, which was registered first.
         backlog = sum([await count() for count in reversed(self._backlogs)])
-        return ServiceHealth(name=self.name, healthy=True, pid=os.getpid(), backlog=backlog)
+        return ServiceHealth(
+            name=self.name, healthy=True, pid=os.getpid(), backlog=backlog, notice=self._notice()
+        )
 
 
 def _stop_once(serving: asyncio.Task[None]) -> None:

@@ -26,6 +26,15 @@ def test_waiting_gives_up_on_a_service_that_keeps_crashing_on_its_work(monkeypat
             client.wait(stall=0.3)
 
 
+def test_waiting_that_gives_up_says_what_a_service_cannot_do(monkeypatch):
+    embedder = ServiceHealth(name="embedder", healthy=True, backlog=1, notice="No model yet.")
+    with Client(UNUSED) as client:
+        health = Health(services=(embedder,), dead_letters=0, sequence=7)
+        monkeypatch.setattr(client, "call", lambda *_: health)
+        with pytest.raises(Unavailable, match="No model yet"):
+            client.wait(stall=0)
+
+
 @pytest.mark.parametrize("name", ["", "..", "a/b", "caf\udce9"])
 def test_a_name_that_no_skill_can_have_is_not_found(name):
     with Client(UNUSED, patience=0) as client, pytest.raises(NotFound, match="no skill named"):

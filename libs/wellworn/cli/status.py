@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from wellworn import stack
-from wellworn.cli.output import Json, counted, emit, line, plain, table
+from wellworn.cli.output import Json, counted, emit, err, line, plain, table
 from wellworn.client import Client
 from wellworn.home import Home
 from wellworn.hook import spool
@@ -50,6 +50,8 @@ def wait(
     """Return when all accepted work is done, mining included."""
     with Client() as client:
         health = settle(client, timeout)
+    for notice in health.notices:
+        err.print(plain(notice))
     if as_json:
         emit({"backlog": health.backlog, "dead_letters": health.dead_letters})
     elif health.dead_letters:
@@ -92,6 +94,8 @@ def _show(home: Home, server: Server, report: _Report) -> None:
             for p in report.processes
         ),
     )
+    for notice in filter(None, (process.notice for process in report.processes)):
+        line(notice)
     if totals := report.totals:
         line(
             f"Stored: {counted(totals.sessions, 'session')}, {counted(totals.steps, 'step')}, "

@@ -18,6 +18,7 @@ def build(settings: EmbedderSettings) -> SqlService:
     service.on(events.MemoriesChanged, handlers.nudge)
     service.background(embedder.follow)
     service.backlog(embedder.backlog)
+    service.notice(embedder.notice)
     service.answer_async(embedding.EmbedTexts, embedder.asking(lambda e, q: e.texts(q)))
     service.answer_async(embedding.FindNearest, embedder.asking(lambda e, q: e.nearest(q)))
     service.answer_async(embedding.CompareTokens, embedder.asking(lambda e, q: e.compare(q)))

@@ -39,6 +39,7 @@ class Embedder:
     def __init__(self, settings: EmbedderSettings, service: SqlService) -> None:
         self._settings, self._service = settings, service
         self._files = download.expected(settings)
+        self._downloading = f"The model {self._files.name} is still being downloaded."
         self._engine: Engine | None = None
         self._loading = asyncio.Lock()
         self._problem: str | None = None
@@ -81,6 +82,11 @@ class Embedder:
         """Without a model nothing can be waited for, and each search says what is wrong."""
         return 0 if self._problem else await asyncio.to_thread(self._waiting)
 
+    def notice(self) -> str | None:
+        if not self._problem and (self._engine or download.is_present(self._files)):
+            return None
+        return f"Search is by keyword only. {self._problem or self._downloading}"
+
     @asynccontextmanager
     async def opened(self) -> AsyncIterator[None]:
         try:
@@ -96,7 +102,7 @@ class Embedder:
             if self._problem and time.monotonic() < self._retry_at:
                 raise Unavailable(self._problem)
             if not download.is_present(self._files):
-                raise Unavailable(f"The model {self._files.name} is still being downloaded.")
+                raise Unavailable(self._downloading)
             try:
                 self._engine = self._engine or await asyncio.to_thread(self._load)
             except Unavailable as error:

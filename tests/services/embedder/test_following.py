@@ -11,6 +11,7 @@ from wellworn_core.catalogue import EMBEDDER
 from wellworn_core.embedding import EmbedTexts
 from wellworn_core.errors import Unavailable
 from wellworn_core.memory_queries import Reindex
+from wellworn_runtime.health import survey
 from wellworn_services.embedder.model import Model
 
 CAR = "The automobile would not start in freezing weather."
@@ -121,6 +122,8 @@ async def test_a_failed_download_leaves_keyword_search_and_nothing_to_wait_for(
     assert [hit.content for hit in found.results] == [CAR]
     assert "WELLWORN_EMBEDDING_MODEL" in found.notice
     assert await ada.backlog(EMBEDDER) == 0
+    [notice] = (await survey(ada.bus)).notices
+    assert "could not be downloaded" in notice
 
 
 async def test_a_model_that_does_not_load_is_named(ada, settings, start, tmp_path):
