@@ -7,6 +7,7 @@ from typing import Any, Literal, get_type_hints
 
 import mcp_types as types
 from pydantic import ValidationError
+from pydantic.alias_generators import to_snake
 
 from wellworn_core.activity import Project
 from wellworn_core.errors import BadInput
@@ -69,6 +70,9 @@ class Tool:
         schema = self.listing.input_schema
         unused = set(_AMBIENT) - set(schema["properties"])
         used = {name: value for name, value in given.items() if name not in unused}
+        for name in unused:
+            if given.get(name) and to_snake(name) in schema["properties"]:
+                used.setdefault(to_snake(name), given[name])
         try:
             return self.arguments.model_validate(used, extra="forbid")
         except ValidationError as error:

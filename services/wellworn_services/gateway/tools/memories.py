@@ -31,7 +31,7 @@ async def store_memory(arguments: shapes.StoreArguments, call: Call) -> Stored:
         tags=tuple(dict.fromkeys((*given.tags, *known.tags)))[:MOST_TAGS],
         category=known.category,
         session_id=given.session_id or given.context.session_id,
-        conversation_id=given.context.conversation_id,
+        conversation_id=given.conversation_id or given.context.conversation_id,
         project=_project(given.project, call),
         metadata={k: v for k, v in given.metadata.items() if k not in known.model_fields_set},
         link_to=tuple(Link(id=link) if isinstance(link, str) else link for link in links),

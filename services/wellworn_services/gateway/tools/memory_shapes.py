@@ -1,8 +1,9 @@
 """The arguments and results of the tools that store and find memories."""
 
-from typing import Literal
+import re
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import BeforeValidator, Field, JsonValue
 
 from wellworn_core.curation import Distillation
 from wellworn_core.memory import (
@@ -37,6 +38,7 @@ class StoreArguments(Value):
         description="Ids, or {id, relation}, read as: this memory is caused_by that one.",
     )
     session_id: Name | None = None
+    conversation_id: Name | None = None
     occurred_at: Moment | None = Field(default=None, description="Default: now.")
     project: Name | None = Field(default=None, description="Default: the one you are working in.")
     domain: Name | None = Field(default=None, description="A free label to filter on.")
@@ -73,9 +75,15 @@ class SearchArguments(Narrowing):
     goal: str = Field(default="", max_length=50_000, description="Favours what serves it.")
 
 
+def _through_the_day(end: object) -> object:
+    """A bare date would be its midnight, and leave that day out."""
+    is_day = isinstance(end, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", end)
+    return f"{end}T23:59:59.999999" if is_day else end
+
+
 class DateRange(Value):
     start: Moment | None = None
-    end: Moment | None = None
+    end: Annotated[Moment | None, BeforeValidator(_through_the_day)] = None
 
 
 class RecallFilters(Narrowing):
