@@ -14,7 +14,8 @@ _MOST = 12
 _LONGEST = 300
 
 
-def follow(memory: dict[str, Any], steps: list[dict[str, Any]]) -> None:
+def follow(memory: dict[str, Any], steps: list[dict[str, Any]], response: object) -> None:
+    """`response` is the payload's own: a step keeps nothing of what Wellworn's tools return."""
     for step in (each for each in steps if each["status"] == "ok"):
         tool, given = step["tool"], step["input"]
         if tool in _EDITS and (path := given.get("file_path") or given.get("notebook_path")):
@@ -26,7 +27,7 @@ def follow(memory: dict[str, Any], steps: list[dict[str, Any]]) -> None:
             continue
         elif tool == "Skill" or tool.endswith("__load_skill"):
             _know(memory, f"skill:{given.get('skill') or given.get('skillId')}")
-        elif tool.endswith("__store_memory") and (own := re.search("[0-9a-f]{24}", step["output"])):
+        elif tool.endswith("__store_memory") and (own := re.search("[0-9a-f]{24}", str(response))):
             _know(memory, own[0])
 
 

@@ -72,7 +72,7 @@ def _handle(home: str, payload: Payload, now: float) -> None:
     ledger = sessions.memory(home, destination.key, payload["session_id"])
     with ledger as memory:
         capture = Capture(payload, memory, now)
-        _circumstances.follow(memory, capture.steps)
+        _circumstances.follow(memory, capture.steps, payload.get("tool_response"))
         around = (
             memory.pop("around", {}) if event.startswith("UserPrompt") and capture.prompt else {}
         )
