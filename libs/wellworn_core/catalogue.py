@@ -36,7 +36,13 @@ class Stream:
 
 ACTIVITY = Stream(
     "activity",
-    (events.ActivityObserved, events.SkillRunConsolidated, events.ActivityClosed),
+    (
+        events.ActivityObserved,
+        events.SkillRunConsolidated,
+        events.SkillsOffered,
+        events.AdviceGiven,
+        events.ActivityClosed,
+    ),
     (RECORDER,),
 )
 INVOCATIONS = Stream(
@@ -44,7 +50,10 @@ INVOCATIONS = Stream(
 )
 # Ordered, because a skill's name and its first commit depend on what came before it.
 PROJECTS = Stream(
-    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC), ordered=True
+    "projects",
+    (events.GuidanceRead, events.FindingsChanged, events.PatternsChanged),
+    (REFINER, SYNC),
+    ordered=True,
 )
 SKILLS = Stream("skills", (events.SkillChanged,), (SYNC,))
 STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS)

@@ -1,10 +1,12 @@
 """Every event. `catalogue` says which stream stores it and who reads it."""
 
-from wellworn_core.activity import Activity, Project
+from wellworn_core.activity import Activity, Project, Surface
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.messages import Event
+from wellworn_core.patterns import Pattern
+from wellworn_core.serving import Note
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.skills import Skill
 from wellworn_core.workflow import Workflow
@@ -32,6 +34,31 @@ class SkillRunConsolidated(Event):
 
     revision: int
     run: SkillRun
+
+
+class SkillsOffered(Event):
+    """A session was shown skills that it could load. Each counts once for a session.
+
+    Whatever shows a session its skills publishes this: its start, or a recommendation.
+    """
+
+    subject = "wellworn.activity.skills_offered"
+
+    session: str
+    surface: Surface = "terminal"
+    versions: dict[str, str]
+    """By the skill's name, the version that this session would be served."""
+
+
+class AdviceGiven(Event):
+    """The gateway's `/v1/advice` returned these notes to a client."""
+
+    subject = "wellworn.activity.advice_given"
+
+    project: Project
+    session: str
+    occasion: str
+    notes: tuple[Note, ...]
 
 
 class InvocationsRecorded(Event):
@@ -71,6 +98,21 @@ class FindingsChanged(Event):
     workflows: tuple[Workflow, ...] = ()
     pitfalls: tuple[Pitfall, ...] = ()
     corrections: tuple[Correction, ...] = ()
+
+
+class PatternsChanged(Event):
+    """All the outcome patterns of a skill, or of a project's runs under no skill.
+
+    Exactly one of the two is named, and for each the highest revision wins. A pattern that was
+    confirmed and is now retired, or absent, no longer holds.
+    """
+
+    subject = "wellworn.projects.patterns_changed"
+
+    skill: str | None = None
+    project: Project | None = None
+    revision: int
+    patterns: tuple[Pattern, ...] = ()
 
 
 class SkillChanged(Event):
