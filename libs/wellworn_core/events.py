@@ -6,7 +6,8 @@ from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.messages import Event
 from wellworn_core.patterns import Pattern
-from wellworn_core.serving import Note
+from wellworn_core.refinement import Use
+from wellworn_core.serving import Challenge, Note
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.skills import Skill
 from wellworn_core.workflow import Workflow
@@ -55,9 +56,6 @@ class AdviceGiven(Event):
 
     subject = "wellworn.activity.advice_given"
 
-    project: Project
-    session: str
-    occasion: str
     notes: tuple[Note, ...]
 
 
@@ -122,3 +120,14 @@ class SkillChanged(Event):
 
     revision: int
     skill: Skill
+    challenge: Challenge | None = None
+    challenger_text: str = ""
+
+
+class SkillsUsed(Event):
+    """Snapshots of the uses of served skills that changed. The highest revision wins."""
+
+    subject = "wellworn.uses.recorded"
+
+    revision: int
+    uses: tuple[Use, ...]

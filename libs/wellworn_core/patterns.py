@@ -76,6 +76,8 @@ class Pattern(Value):
     """One to five, in a row. Each is a `Command.key` or a tool's name, never an argument."""
     helps: bool = True
     """Whether runs that take the steps succeed more often, or less."""
+    guarded: tuple[str, ...] = ()
+    """Those of its steps that publish, delete or call out, and so wait for the user's request."""
     category: Category | None = None
     evidence: Evidence
     surfaces: tuple[SurfaceSupport, ...] = ()
@@ -91,9 +93,31 @@ class Pattern(Value):
         return next(own, "unproven")
 
 
+class Study(Value):
+    """What the runs of one skill show, or those of one project under no skill."""
+
+    skill: str | None = None
+    project: Project | None = None
+    runs: int = 0
+    """Those with recorded steps and a known outcome."""
+    successes: int = 0
+    sequences_tried: int = 0
+    more_runs: int | None = None
+    """About the fewest that could confirm a pattern. None once one is, or if none is in sight."""
+    patterns: tuple[Pattern, ...] = ()
+    """Confirmed, then retired, then the candidates that are closest to confirmation."""
+
+
+class Studies(Value):
+    studies: tuple[Study, ...]
+
+
 def guidance_line(pattern: Pattern) -> str:
     """One line for an agent. It has no counts, so it does not change as evidence grows."""
-    steps = ", then ".join(f"`{step}`" for step in pattern.steps)
+    steps = ", then ".join(
+        f"`{step}`" + (" (only if the user asks)" * (pattern.helps and step in pattern.guarded))
+        for step in pattern.steps
+    )
     advice = f"use {steps}" if pattern.helps else f"avoid {steps}"
     if pattern.type == "contextual" and pattern.category:
         advice = f"in {pattern.category.replace('_', ' ')} tasks, {advice}"

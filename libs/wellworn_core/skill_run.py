@@ -37,6 +37,7 @@ class SkillRun(Value):
     id: Name
     skill: Name
     version: str
+    experiment: Name | None = None
     session: Session
     call_id: Name | None = None
     """The tool call that loaded the skill. It leads to the session that a hook recorded."""
@@ -53,6 +54,8 @@ class SkillRun(Value):
     """Those that were marked to persist."""
     context: dict[str, JsonValue] = Field(default_factory=dict)
     """Files, hypotheses, decisions and blockers, as they stood at the end."""
+    tools: tuple[str, ...] = ()
+    """Each time a name joined its `active_tools`, in order. They stand in for unrecorded steps."""
     report: Report | None = None
     feedback: Feedback | None = None
 

@@ -21,7 +21,7 @@ from wellworn_core.replies import Health, InvocationPage, Lessons, Skills
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
 from wellworn_runtime.health import survey
-from wellworn_services.gateway import intake
+from wellworn_services.gateway import evidence, intake
 from wellworn_services.gateway.dependencies import Caller, Observer, TheBus, TheCallers
 
 router = APIRouter()
@@ -125,7 +125,9 @@ async def resource(name: str, path: str, bus: TheBus, user: Caller) -> Resource:
 @router.post("/v1/advice")
 async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
     """What to tell an agent now. Usually nothing."""
-    return await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
+    given = await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
+    await evidence.count_advice(bus, user.key, given)
+    return given
 
 
 @router.post("/v1/tokens", status_code=201)

@@ -26,6 +26,7 @@ _TimedT = TypeVar("_TimedT", Decision, Observation)
 # separate, so that a full memory still takes its outcome.
 _MOST_MEMORY_BYTES = 128_000
 _MOST_VERDICT_BYTES = 64_000
+_LONGEST_TOOL = 200
 
 
 def changed(memory: WorkingMemory, change: Change, at: datetime) -> WorkingMemory:
@@ -43,7 +44,10 @@ def changed(memory: WorkingMemory, change: Change, at: datetime) -> WorkingMemor
         _MOST_MEMORY_BYTES,
         "Send less, delete variables by setting them to null, or unload the skill and load it anew",
     )
-    return memory.model_copy(update={n: value for n, value in held if value is not None})
+    taken_up = (tool for tool in dict.fromkeys(tools) if tool not in memory.active_tools)
+    trail = (*memory.run.tools, *(tool[:_LONGEST_TOOL] for tool in taken_up))[:MOST_ITEMS]
+    updated = memory.model_copy(update={n: value for n, value in held if value is not None})
+    return with_run(updated, tools=trail)
 
 
 def judged(memory: WorkingMemory, verdict: Verdict) -> WorkingMemory:
