@@ -54,6 +54,15 @@ class Session(Value):
         return earlier.model_copy(update={"project": project, "accounts": accounts})
 
 
+class Served(Value):
+    """Which text of a skill an agent was given."""
+
+    skill: Name
+    version: Name
+    experiment: Name | None = None
+    """The experiment that picked the version, if one did."""
+
+
 class Prompt(Value):
     """Something the person did between steps."""
 
@@ -65,6 +74,7 @@ class Prompt(Value):
     kind: Literal["typed", "command", "plan", "interrupt"] = "typed"
     """A slash `command` and an accepted `plan` always start a task. An `interrupt` has no text."""
     text: str = ""
+    served: Served | None = None
 
     def key(self, session_key: str) -> str:
         return derived_id("prompt", *((self.id,) if self.id else (session_key, self.position)))
@@ -94,6 +104,7 @@ class Step(Value):
     subagent: Name | None = None
     skill_run: Name | None = None
     """The skill session that it served, where the client knows. Otherwise its time decides."""
+    served: Served | None = None
 
     def key(self, session_key: str) -> str:
         if self.call_id:

@@ -55,8 +55,10 @@ PROJECTS = Stream(
     (REFINER, SYNC),
     ordered=True,
 )
-SKILLS = Stream("skills", (events.SkillChanged,), (SYNC,))
-STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS)
+SKILLS = Stream("skills", (events.SkillChanged,), (SYNC, RECORDER))
+# Apart from the invocations, so that the refiner reads nothing of a large import.
+USES = Stream("uses", (events.SkillsUsed,), (REFINER,))
+STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS, USES)
 
 DEAD_LETTERS = Stream("dead", (), (), retention=timedelta(days=90))
 """Events that a service gave up on, under `wellworn.dead.<service>.<their own subject>`."""

@@ -3,7 +3,8 @@
 from collections import Counter
 from typing import Literal
 
-from wellworn_core.activity import OutcomeStatus, Prompt, Session, Step
+from wellworn_core.activity import OutcomeStatus, Prompt, Served, Session, Step
+from wellworn_core.feedback import InvocationFeedback
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import Moment, Value
 
@@ -62,6 +63,10 @@ class Invocation(Value):
     steps: tuple[Step, ...] = ()
     """In order of time, subagents' steps among the others."""
     skill: str | None = None
+    version: str | None = None
+    """The version of `skill` that was served. None unless Wellworn served it."""
+    served: tuple[Served, ...] = ()
+    """Each skill that Wellworn served for it."""
     invoked_by: Literal["user", "executive", "other_skill", "agent"] | None = None
     chain: tuple[str, ...] = ()
     """The skills at work, outermost first."""
@@ -73,6 +78,9 @@ class Invocation(Value):
     outcome: Outcome = Outcome()
     run: SkillRun | None = None
     """What a skill loaded through MCP or the SDK reported: learnings, observations, feedback."""
+    estimated_ms: int | None = None
+    """From earlier, like invocations. The recorder adds this and `feedback` when it is read."""
+    feedback: InvocationFeedback | None = None
 
     @property
     def duration_ms(self) -> int | None:

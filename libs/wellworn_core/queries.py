@@ -53,6 +53,8 @@ class ServeSkill(Query[ServedSkill]):
     """A skill's name, or an alias such as `debugger_specialist`."""
     surface: Surface = "terminal"
     version: str | None = None
+    session: str | None = None
+    """Without a `version`, it picks the arm of a running experiment."""
 
 
 class ReadResource(Query[Resource]):

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from wellworn_core.activity import Project, Step, Surface
+from wellworn_core.arms import is_challenged
 from wellworn_core.skills import Origin, Skill
 from wellworn_core.values import Name, Value
 
@@ -20,6 +21,15 @@ class AddedSkill(Value):
     project: Project | None = None
 
 
+class Challenge(Value):
+    """A running experiment."""
+
+    experiment: str
+    salt: str
+    version: str
+    """The challenger."""
+
+
 class ListedSkill(Value):
     """The first level of a skill: enough to choose it, and to tell whether a copy is current."""
 
@@ -29,15 +39,22 @@ class ListedSkill(Value):
     origin: Origin
     sha256: str
     """Of its SKILL.md."""
+    challenge: Challenge | None = None
+
+    def version_for(self, session: str) -> str:
+        challenge = self.challenge
+        challenged = challenge and is_challenged(challenge.salt, session)
+        return challenge.version if challenge and challenged else self.version
 
     @staticmethod
-    def of(skill: Skill) -> "ListedSkill":
+    def of(skill: Skill, challenge: Challenge | None = None) -> "ListedSkill":
         return ListedSkill(
             name=skill.name,
             description=skill.description,
             version=skill.version,
             origin=skill.origin,
             sha256=hashlib.sha256(skill.text.encode()).hexdigest(),
+            challenge=challenge,
         )
 
 

@@ -73,18 +73,18 @@ def is_inert(text: str) -> bool:
 def render(name: str, description: str, body: str) -> str:
     """A generated skill. Whatever the description and the body hold, they stay text."""
     # Some readers end the frontmatter at the first three hyphens, even in the middle of a line.
-    line = re.sub(r"-{3,}", "--", " ".join(_made_inert(description).split()))
+    line = re.sub(r"-{3,}", "--", " ".join(made_inert(description).split()))
     line = line.replace("<", "").replace(">", "")
     fields = {
         "name": name,
-        "description": _made_inert(line)[:MAX_DESCRIPTION].strip(),
+        "description": made_inert(line)[:MAX_DESCRIPTION].strip(),
         "metadata": {"generator": GENERATOR},
     }
     frontmatter = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=10**6)
-    return f"---\n{frontmatter}---\n\n{_made_inert(body).strip()}\n"
+    return f"---\n{frontmatter}---\n\n{made_inert(body).strip()}\n"
 
 
-def _made_inert(text: str) -> str:
+def made_inert(text: str) -> str:
     text = _UNPRINTABLE.sub(" ", text)
     while not is_inert(text):
         for pattern in _ACTIVE.values():

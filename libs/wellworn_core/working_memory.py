@@ -102,6 +102,8 @@ class Load(Value):
     session: Session
     task: str = ""
     version: Name | None = None
+    experiment: Name | None = None
+    """The gateway sets it, when an experiment picked the version."""
     conversation: Name | None = None
     parent: Name | None = None
     """Without it, the skill of the session that is delegating, or else the executive."""

@@ -15,10 +15,17 @@ async def load(asked: hot.Load, bus: TheBus, user: Caller) -> hot.Loaded:
     """Serve a skill, and start a skill session for it."""
     asked = kept(asked)
     serve = ServeSkill(
-        user=user.key, name=asked.skill, surface=asked.session.surface, version=asked.version
+        user=user.key,
+        name=asked.skill,
+        surface=asked.session.surface,
+        version=asked.version,
+        session=asked.session.id,
     )
     skill = await bus.ask(serve)
-    resolved = asked.model_copy(update={"skill": skill.name, "version": skill.version})
+    experiment = skill.challenge and skill.challenge.experiment
+    resolved = asked.model_copy(
+        update={"skill": skill.name, "version": skill.version, "experiment": experiment}
+    )
     memory = await bus.ask(hot.LoadSkill(user=user.key, load=resolved))
     if memory.run.version != skill.version:
         # A repeated call, and a new version was deployed since the first.

@@ -4,7 +4,8 @@ import re
 from bisect import bisect_right
 from typing import get_args
 
-from wellworn_core.activity import Prompt, Run, Step
+from wellworn_core.activity import Prompt, Run, Served, Step
+from wellworn_core.builtin_skills import canonical_name
 from wellworn_core.commands import Programs, commands_of
 from wellworn_core.invocation import Category, Complexity, Invocation, Outcome
 
@@ -41,21 +42,34 @@ def appraised(invocation: Invocation, request: Prompt, run: Run, programs: Progr
 
 
 def _skills(invocation: Invocation, request: Prompt, run: Run) -> dict[str, object]:
+    served = _served(invocation, request)
     if own := invocation.run:
         return {
             "skill": own.skill,
+            "version": own.version or None,
+            "served": tuple(served.values()),
             "chain": own.chain or (own.skill,),
             "invoked_by": own.invoked_by,
         }
     loaded = [skill for step in invocation.steps if (skill := _skill_loaded(step))]
     typed = request.text.split()[:1] if request.kind == "command" and invocation.steps else []
-    asked = [run.skill] if run.skill else [name.lstrip("/") for name in typed]
+    asked = [canonical_name(run.skill)] if run.skill else [name.lstrip("/") for name in typed]
     chain = tuple(dict.fromkeys(asked + loaded))
     return {
         "skill": chain[0] if chain else None,
+        "version": served[chain[0]].version if chain and chain[0] in served else None,
+        "served": tuple(served.values()),
         "chain": chain,
         "invoked_by": "user" if asked else "agent" if loaded else None,
     }
+
+
+def _served(invocation: Invocation, request: Prompt) -> dict[str, Served]:
+    given = (request.served, *(step.served for step in invocation.steps))
+    served = {each.skill: each for each in given if each}
+    if (run := invocation.run) and run.version:
+        served[run.skill] = Served(skill=run.skill, version=run.version, experiment=run.experiment)
+    return served
 
 
 def _skill_loaded(step: Step) -> str | None:

@@ -12,9 +12,10 @@ from wellworn_core.events import (
     InvocationsClosed,
     InvocationsRecorded,
     SkillRunConsolidated,
+    SkillsUsed,
 )
-from wellworn_core.queries import CountRecords, ListInvocations
-from wellworn_core.replies import InvocationPage, Totals
+from wellworn_core.queries import CountRecords
+from wellworn_core.replies import Totals
 from wellworn_core.values import now
 from wellworn_runtime import programs, tracing
 from wellworn_runtime.outbox import Work
@@ -23,6 +24,7 @@ from wellworn_runtime.store import Store
 from wellworn_services.invocation_recorder import store
 from wellworn_services.invocation_recorder.assembly import assemble
 from wellworn_services.invocation_recorder.entries import entries_of
+from wellworn_services.invocation_recorder.uses import uses_of
 
 # Long enough for a burst of steps to share one assembly, short enough to go unnoticed.
 _SETTLING = timedelta(seconds=0.5)
@@ -67,10 +69,6 @@ def count(query: CountRecords, sql: sa.Connection) -> Totals:
     return store.totals(sql, query.user)
 
 
-def export(query: ListInvocations, sql: sa.Connection) -> InvocationPage:
-    return store.page(sql, query.user, query.after, query.limit)
-
-
 def _assemble(settings: Settings, stale: store.Stale, work: Work) -> None:
     held = store.take(work.sql, stale.user, stale.key)
     if held is None:
@@ -85,6 +83,8 @@ def _assemble(settings: Settings, stale: store.Stale, work: Work) -> None:
             work.emit(
                 InvocationsRecorded(user=stale.user, revision=held.revision, invocations=batch)
             )
+            if uses := tuple(use for each in batch for use in uses_of(each, known)):
+                work.emit(SkillsUsed(user=stale.user, revision=held.revision, uses=uses))
         if gone:
             work.emit(
                 InvocationsRecorded(user=stale.user, revision=held.revision, withdrawn=tuple(gone))

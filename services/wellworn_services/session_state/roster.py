@@ -144,6 +144,7 @@ def _started(run_id: str, load: Load, parent: WorkingMemory | None, at: datetime
         id=run_id,
         skill=load.skill,
         version=load.version or "",
+        experiment=load.experiment,
         session=load.session,
         call_id=load.call_id,
         conversation=load.conversation,
