@@ -23,6 +23,8 @@ from wellworn_core.api import (
 from wellworn_core.errors import Unavailable, WellwornError, error_for
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
+from wellworn_core.metrics import Overview, SkillMetrics
+from wellworn_core.patterns import Studies, Study
 from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
@@ -94,6 +96,17 @@ class Client:
 
     def lessons(self) -> tuple[ProjectLessons, ...]:
         return self.call("GET", "/v1/lessons", Lessons).projects
+
+    def studies(self, skill: str | None = None) -> tuple[Study, ...]:
+        only = f"?skill={quote(skill, safe='')}" if skill else ""
+        return self.call("GET", f"/v1/patterns{only}", Studies).studies
+
+    def metrics(self, skill: str, days: int | None = None) -> SkillMetrics:
+        period = f"?days={days}" if days else ""
+        return self.call("GET", f"/v1/report/{quote(skill, safe='')}{period}", SkillMetrics)
+
+    def overview(self, days: int) -> Overview:
+        return self.call("GET", f"/v1/report?days={days}", Overview)
 
     def invocations(self) -> Iterator[Invocation]:
         after: str | None = ""

@@ -107,6 +107,10 @@ class Study(Value):
     patterns: tuple[Pattern, ...] = ()
     """Confirmed, then retired, then the candidates that are closest to confirmation."""
 
+    @property
+    def confirmed(self) -> tuple[Pattern, ...]:
+        return tuple(each for each in self.patterns if each.status == "confirmed")
+
 
 class Studies(Value):
     studies: tuple[Study, ...]

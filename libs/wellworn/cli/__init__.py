@@ -15,6 +15,8 @@ _COMMANDS = {
     "skills": ("skills:commands", "List, read, export, share, add and lint skills."),
     "pitfalls": ("lessons:pitfalls", "List calls that keep failing, with what works."),
     "corrections": ("lessons:corrections", "List what people had to tell the agent again."),
+    "patterns": ("patterns:patterns", "List the steps that go with success or failure."),
+    "report": ("metrics:report", "Show the week, or how one skill does."),
     "install": ("install:install", "Connect Claude Code in a project."),
     "uninstall": ("install:uninstall", "Take out what install put in."),
     "doctor": ("doctor:doctor", "Check the whole chain, and say how to fix each break."),

@@ -3,11 +3,11 @@
 from functools import partial
 from pathlib import Path
 
-from wellworn_core import events, queries
+from wellworn_core import events, metrics, queries
 from wellworn_core.catalogue import RECORDER
 from wellworn_runtime.settings import Settings
 from wellworn_runtime.sql_service import Chore, SqlService
-from wellworn_services.invocation_recorder import handlers, store
+from wellworn_services.invocation_recorder import handlers, reporting, store
 
 
 def build(settings: Settings) -> SqlService:
@@ -15,9 +15,15 @@ def build(settings: Settings) -> SqlService:
     service.on(events.ActivityObserved, handlers.record)
     service.on(events.SkillRunConsolidated, handlers.consolidate)
     service.on(events.ActivityClosed, partial(handlers.close, settings))
+    service.on(events.SkillsOffered, reporting.count_offers)
+    service.on(events.AdviceGiven, reporting.count_advice)
+    service.on(events.SkillChanged, reporting.note_release)
     service.chore(Chore(partial(handlers.assemble_settled, settings), store.count_stale))
     service.answer(queries.CountRecords, handlers.count)
-    service.answer(queries.ListInvocations, handlers.export)
+    service.answer(queries.ListInvocations, partial(reporting.export, settings))
+    service.answer(metrics.PreviewInvocation, partial(reporting.preview, settings))
+    service.answer(metrics.GetSkillMetrics, reporting.metrics)
+    service.answer(metrics.GetPeriod, reporting.period)
     return service
 
 

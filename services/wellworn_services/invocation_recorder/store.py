@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -13,6 +14,7 @@ from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import derived_id, now
 from wellworn_runtime.database import UtcTime, upsert
 from wellworn_services.invocation_recorder.entries import Claim, Entry
+from wellworn_services.invocation_recorder.figures import Facts
 
 # A page is one message on the bus.
 _PAGE_BYTES = 900_000
@@ -59,8 +61,20 @@ _invocations = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("session", sa.Text, nullable=False),
     sa.Column("digest", sa.Text, nullable=False),
+    sa.Column("kind", sa.Text, nullable=False),
+    sa.Column("skill", sa.Text),
+    sa.Column("version", sa.Text),
+    sa.Column("surface", sa.Text, nullable=False),
+    sa.Column("category", sa.Text),
+    sa.Column("complexity", sa.Text),
+    sa.Column("started_at", UtcTime),
+    sa.Column("duration_ms", sa.BigInteger),
+    sa.Column("status", sa.Text),
+    sa.Column("reported", sa.Boolean, nullable=False),
+    sa.Column("rating", sa.Float),
     sa.Column("body", sa.Text, nullable=False),
     sa.Index("invocations_by_session", "user", "session"),
+    sa.Index("invocations_by_kind", "user", "kind"),
 )
 
 
@@ -137,7 +151,7 @@ def save_entries(sql: sa.Connection, user: str, entries: Sequence[Entry]) -> set
 
 def save_skill_run(sql: sa.Connection, user: str, revision: int, run: SkillRun) -> set[str]:
     """Keep it unless a higher revision is stored. Return the sessions affected."""
-    step = Step(call_id=run.call_id, tool="load_skill").key("") if run.call_id else None
+    step = _loading_step(run)
     row = {"revision": revision, "body": run.model_dump_json()}
     insert = upsert(sql, _skill_runs).values(
         user=user, id=run.id, session=run.session.key, loading_step=step, **row
@@ -147,6 +161,10 @@ def save_skill_run(sql: sa.Connection, user: str, revision: int, run: SkillRun) 
     )
     affected = set(sql.scalars(newer.returning(_skill_runs.c.session)))
     return affected | _rehome_skill_runs(sql, user, [step] if step else [])
+
+
+def _loading_step(run: SkillRun) -> str | None:
+    return Step(call_id=run.call_id, tool="load_skill").key("") if run.call_id else None
 
 
 def _rehome_skill_runs(sql: sa.Connection, user: str, steps: Collection[str]) -> set[str]:
@@ -197,8 +215,19 @@ def take(sql: sa.Connection, user: str, key: str) -> Contents | None:
         .values(stale_since=None, revision=(latest or 0) + 1)
         .returning(_sessions)
     ).first()
-    if row is None:
-        return None
+    return _contents(sql, row) if row else None
+
+
+def around(sql: sa.Connection, user: str, run: SkillRun) -> Contents | None:
+    """The session that a skill session belongs to, as it is stored now."""
+    loading = sa.and_(_entries.c.user == user, _entries.c.id == _loading_step(run))
+    key = sql.scalar(sa.select(_entries.c.session).where(loading)) or run.session.key
+    row = sql.execute(sa.select(_sessions).where(_is(user, key))).first()
+    return _contents(sql, row) if row else None
+
+
+def _contents(sql: sa.Connection, row: sa.Row[*tuple[Any, ...]]) -> Contents:
+    user, key = row.user, row.key
     owned = sa.select(_entries.c.kind, _entries.c.body)
     entries = sql.execute(owned.where(_entries.c.user == user, _entries.c.session == key)).all()
     runs = sa.select(_skill_runs.c.body).where(
@@ -228,7 +257,7 @@ def replace_invocations(
         digest = derived_id(body)
         if digests.pop(invocation.id, None) != digest:
             changed.append((invocation, len(body.encode())))
-            rows.append({"id": invocation.id, "digest": digest, "body": body})
+            rows.append(Facts.of(invocation)._asdict() | {"digest": digest, "body": body})
     outdated = [*digests, *(row["id"] for row in rows)]
     sql.execute(
         _invocations.delete().where(_invocations.c.user == user, _invocations.c.id.in_(outdated))
@@ -260,6 +289,29 @@ def page(sql: sa.Connection, user: str, after: str, limit: int) -> InvocationPag
             return InvocationPage(invocations=tuple(found), next=found[-1].id)
         found.append(Invocation.model_validate_json(body))
     return InvocationPage(invocations=tuple(found), next=None)
+
+
+def facts(
+    sql: sa.Connection, user: str, *, skill: str | None = None, kinds: Collection[str] = ()
+) -> list[Facts]:
+    """Of a skill's invocations, or else of those of some kinds."""
+    chosen = _invocations.c.skill == skill if skill else _invocations.c.kind.in_(kinds)
+    query = sa.select(*(_invocations.c[name] for name in Facts._fields))
+    return [Facts(*row) for row in sql.execute(query.where(_invocations.c.user == user, chosen))]
+
+
+def latest_work(sql: sa.Connection, user: str) -> datetime | None:
+    latest = sa.select(sa.func.max(_invocations.c.started_at))
+    found: datetime | None = sql.scalar(latest.where(_invocations.c.user == user))
+    return found
+
+
+def work_since(sql: sa.Connection, user: str, since: datetime) -> tuple[int, int]:
+    """The number of sessions, and of invocations."""
+    counts = sa.select(sa.func.count(_invocations.c.session.distinct()), sa.func.count())
+    recent = counts.where(_invocations.c.user == user, _invocations.c.started_at >= since)
+    sessions, invocations = sql.execute(recent).one()
+    return sessions, invocations
 
 
 def _is(user: str, key: str) -> sa.ColumnElement[bool]:

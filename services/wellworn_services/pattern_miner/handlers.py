@@ -5,6 +5,7 @@ from importlib.metadata import version
 import sqlalchemy as sa
 
 from wellworn_core.events import FindingsChanged, InvocationsClosed, InvocationsRecorded
+from wellworn_core.metrics import ListSetbacks, RepeatedCorrection, Setbacks
 from wellworn_core.queries import ListLessons
 from wellworn_core.replies import Lessons, ProjectLessons
 from wellworn_core.values import derived_id, now
@@ -12,9 +13,11 @@ from wellworn_runtime import programs, tracing
 from wellworn_runtime.outbox import Work
 from wellworn_runtime.settings import Settings
 from wellworn_runtime.store import Store
-from wellworn_services.pattern_miner import store
+from wellworn_services.pattern_miner import store, study_handlers, study_store
 from wellworn_services.pattern_miner.corrections import find_corrections
+from wellworn_services.pattern_miner.outcomes import samples_of
 from wellworn_services.pattern_miner.pitfalls import find_pitfalls
+from wellworn_services.pattern_miner.setbacks import pitfall_hits
 from wellworn_services.pattern_miner.workflows import find_workflows
 
 _RELEASE = version("wellworn")
@@ -33,21 +36,49 @@ def close(settings: Settings, event: InvocationsClosed, work: Work) -> None:
 
 
 def mine_due(settings: Settings, findings: Store) -> float | None:
+    """First come, first served: so a skill is studied once, after all the projects of an import."""
     with findings.read() as sql:
-        due = store.next_due(sql)
-    if due is None:
+        waiting = [each for each in (store.next_due(sql), study_store.next_due(sql)) if each]
+    if not waiting:
         return None
+    due = min(waiting, key=lambda each: each.at)
     if due.at > now():
         return (due.at - now()).total_seconds()
     try:
-        with tracing.span("mine", due.trace):
-            _mine(programs.additions(settings), due, findings)
+        if isinstance(due, store.Due):
+            with tracing.span("mine", due.trace):
+                _mine(programs.additions(settings), due, findings)
+        else:
+            study_handlers.study(due, findings)
     except Exception:
-        # Or a project that cannot be mined would stay first in line, and hold up all the others.
+        # Or what cannot be mined would stay first in line, and hold up all the others.
         with findings.write() as work:
-            store.postpone(work.sql, due)
+            if isinstance(due, store.Due):
+                store.postpone(work.sql, due)
+            else:
+                study_store.postpone(work.sql, due)
         raise
     return 0
+
+
+def count_due(sql: sa.Connection) -> int:
+    return store.count_due(sql) + study_store.count_due(sql)
+
+
+def setbacks(settings: Settings, query: ListSetbacks, sql: sa.Connection) -> Setbacks:
+    known = programs.with_additions(programs.additions(settings))
+    hits, corrections = [], []
+    for each in store.lessons(sql, query.user):
+        if each.pitfalls:
+            recent = store.invocations(sql, query.user, each.project, query.since)
+            hits += pitfall_hits(each, recent, query.since, known)
+        corrections += [
+            RepeatedCorrection(project=each.project, correction=correction)
+            for correction in each.corrections
+            if correction.last_seen and correction.last_seen >= query.since
+        ]
+    hits.sort(key=lambda hit: -hit.hits)
+    return Setbacks(pitfalls=tuple(hits), corrections=tuple(corrections))
 
 
 def lessons(query: ListLessons, sql: sa.Connection) -> Lessons:
@@ -56,7 +87,7 @@ def lessons(query: ListLessons, sql: sa.Connection) -> Lessons:
 
 def _mine(additions: str, due: store.Due, findings: Store) -> None:
     with findings.read() as sql:
-        invocations = store.invocations(sql, due)
+        invocations = store.invocations(sql, due.user, due.project)
     known = programs.with_additions(additions)
     found = FindingsChanged(
         user=due.user,
@@ -74,7 +105,11 @@ def _mine(additions: str, due: store.Due, findings: Store) -> None:
     )
     content = found.model_dump_json(include={"workflows", "pitfalls", "corrections"})
     method = _method(additions)
+    samples = samples_of(invocations, known)
     with findings.write() as work:
+        if not store.claim(work.sql, due):
+            return
+        study_store.save_samples(work.sql, due.user, due.project.key, method, samples)
         if store.save_findings(work.sql, due, method, derived_id(method, content), learned):
             work.emit(found)
 

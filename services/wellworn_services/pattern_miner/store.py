@@ -13,7 +13,7 @@ from wellworn_core.values import now
 from wellworn_runtime.database import UtcTime, upsert
 
 # A client that dies sends no closing marker. Its project is mined after this much quiet.
-_QUIET = timedelta(minutes=2)
+QUIET = timedelta(minutes=2)
 
 metadata = sa.MetaData()
 # A withdrawn invocation keeps its row, without project or body, so a late snapshot loses to it.
@@ -24,6 +24,7 @@ _snapshots = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("project", sa.Text),
     sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("ended_at", UtcTime),
     sa.Column("body", sa.Text),
     sa.Index("snapshots_by_project", "user", "project"),
 )
@@ -66,13 +67,18 @@ def save_snapshots(
     if not newer:
         return set()
     rows = [
-        {"id": i, "project": s and s.session.project.key, "body": s and s.model_dump_json()}
+        {
+            "id": i,
+            "project": s and s.session.project.key,
+            "ended_at": s and s.completed_at,
+            "body": s and s.model_dump_json(),
+        }
         for i, s in newer.items()
     ]
     insert = upsert(sql, _snapshots).values(user=user, revision=revision)
     replace = insert.on_conflict_do_update(
         index_elements=["user", "id"],
-        set_={column: insert.excluded[column] for column in ("project", "revision", "body")},
+        set_={name: insert.excluded[name] for name in ("project", "revision", "ended_at", "body")},
         where=_snapshots.c.revision < insert.excluded.revision,
     )
     sql.execute(replace, rows)
@@ -90,7 +96,7 @@ def mark_changed(
 ) -> None:
     """A project that is already due stays so: later changes do not put it off."""
     column = _projects.c.due_at
-    due = sa.case((column <= now(), column), else_=sa.literal(now() + _QUIET, UtcTime))
+    due = sa.case((column <= now(), column), else_=sa.literal(now() + QUIET, UtcTime))
     chosen = _projects.update().where(_projects.c.user == user, _projects.c.key.in_(keys))
     sql.execute(chosen.values(revision=_projects.c.revision + 1, due_at=due, trace=trace))
 
@@ -116,25 +122,33 @@ def count_due(sql: sa.Connection) -> int:
 
 
 def postpone(sql: sa.Connection, due: Due) -> None:
-    sql.execute(_projects.update().where(_is(due)).values(due_at=now() + _QUIET))
+    sql.execute(_projects.update().where(_is(due)).values(due_at=now() + QUIET))
 
 
-def invocations(sql: sa.Connection, due: Due) -> list[Invocation]:
+def invocations(
+    sql: sa.Connection, user: str, project: Project, since: datetime | None = None
+) -> list[Invocation]:
     query = sa.select(_snapshots.c.body).order_by(_snapshots.c.id)
-    query = query.where(_snapshots.c.user == due.user, _snapshots.c.project == due.project.key)
+    query = query.where(_snapshots.c.user == user, _snapshots.c.project == project.key)
+    if since:
+        query = query.where(_snapshots.c.ended_at >= since)
     return [Invocation.model_validate_json(body) for body in sql.scalars(query)]
+
+
+def claim(sql: sa.Connection, due: Due) -> bool:
+    """Lock the project's row, and say whether no replica has mined this revision or a later one."""
+    mined = sql.scalar(sa.select(_projects.c.mined_revision).where(_is(due)).with_for_update())
+    return mined is not None and mined < due.revision
 
 
 def save_findings(
     sql: sa.Connection, due: Due, method: str, digest: str, lessons: ProjectLessons
 ) -> bool:
-    """Say whether they are news."""
-    row = sql.execute(sa.select(_projects).where(_is(due)).with_for_update()).first()
-    if row is None or row.mined_revision >= due.revision:
-        return False
+    """After a `claim`. Say whether they are news."""
+    row = sql.execute(sa.select(_projects).where(_is(due))).one()
     due_again = None
     if row.revision != due.revision:  # changed during the mining, and perhaps closed again too
-        due_again = row.due_at if row.due_at > due.at else now() + _QUIET
+        due_again = row.due_at if row.due_at > due.at else now() + QUIET
     sql.execute(
         _projects.update().where(_is(due)),
         {

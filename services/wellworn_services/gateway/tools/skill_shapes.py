@@ -125,8 +125,8 @@ class UpdateResult(_Result):
 class OutcomeResult(_Result):
     feedback_recorded: bool
     invocation_memory_id: str
-    patterns_triggered: int = Field(
-        default=0, description="Always 0: patterns are mined after this call has returned"
+    patterns_triggered: int | None = Field(
+        description="Confirmed patterns whose steps this run took; null if that is not known now"
     )
 
 

@@ -11,7 +11,7 @@ from wellworn_core import working_memory as hot
 from wellworn_core.activity import Project, Session
 from wellworn_core.errors import Unavailable
 from wellworn_core.queries import ReadResource
-from wellworn_services.gateway import skill_sessions
+from wellworn_services.gateway import evidence, skill_sessions
 from wellworn_services.gateway.tools import skill_shapes as shapes
 from wellworn_services.gateway.tools import surfaces
 from wellworn_services.gateway.tools.definition import Call, tool
@@ -81,6 +81,7 @@ async def record_skill_outcome(
     return shapes.OutcomeResult(
         feedback_recorded=verdict.feedback is not None,
         invocation_memory_id=memory.run.invocation_id,
+        patterns_triggered=await evidence.patterns_triggered(call.bus, call.user.key, memory.run),
     )
 
 

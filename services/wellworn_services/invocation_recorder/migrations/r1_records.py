@@ -1,4 +1,4 @@
-"""Sessions, their prompts, steps and skill sessions, and the invocations assembled from them."""
+"""Sessions, their prompts, steps and skill sessions, their invocations, and how skills are used."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -45,6 +45,42 @@ def upgrade() -> None:
         sa.Column("id", sa.Text, primary_key=True),
         sa.Column("session", sa.Text, nullable=False),
         sa.Column("digest", sa.Text, nullable=False),
+        sa.Column("kind", sa.Text, nullable=False),
+        sa.Column("skill", sa.Text),
+        sa.Column("version", sa.Text),
+        sa.Column("surface", sa.Text, nullable=False),
+        sa.Column("category", sa.Text),
+        sa.Column("complexity", sa.Text),
+        sa.Column("started_at", sa.DateTime),
+        sa.Column("duration_ms", sa.BigInteger),
+        sa.Column("status", sa.Text),
+        sa.Column("reported", sa.Boolean, nullable=False),
+        sa.Column("rating", sa.Float),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_index("invocations_by_session", "invocations", ["user", "session"])
+    op.create_index("invocations_by_kind", "invocations", ["user", "kind"])
+    op.create_table(
+        "offers",
+        sa.Column("user", sa.Text, primary_key=True),
+        sa.Column("skill", sa.Text, primary_key=True),
+        sa.Column("session", sa.Text, primary_key=True),
+        sa.Column("version", sa.Text, nullable=False),
+        sa.Column("surface", sa.Text, nullable=False),
+        sa.Column("at", sa.DateTime, nullable=False),
+    )
+    op.create_table(
+        "releases",
+        sa.Column("user", sa.Text, primary_key=True),
+        sa.Column("skill", sa.Text, primary_key=True),
+        sa.Column("revision", sa.Integer, primary_key=True),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "advice",
+        sa.Column("user", sa.Text, primary_key=True),
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("at", sa.DateTime, nullable=False),
+        sa.Column("notes", sa.Integer, nullable=False),
+        sa.Column("characters", sa.Integer, nullable=False),
+    )

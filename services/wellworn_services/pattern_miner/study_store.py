@@ -1,0 +1,123 @@
+"""The SQL of outcome patterns: each project's samples, and the studies made from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+
+from wellworn_core.patterns import Study
+from wellworn_core.values import now
+from wellworn_runtime.database import UtcTime, upsert
+from wellworn_services.pattern_miner.outcomes import Sample, Subject
+from wellworn_services.pattern_miner.store import QUIET, metadata
+
+_SAMPLES = TypeAdapter(list[Sample])
+
+# A skill's study spans projects. With these, it reads no project's invocations again.
+_samples = sa.Table(
+    "samples",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("subject", sa.Text, primary_key=True),
+    sa.Column("project", sa.Text, primary_key=True),
+    sa.Column("method", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+)
+_studies = sa.Table(
+    "studies",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("key", sa.Text, primary_key=True),
+    sa.Column("skill", sa.Text),
+    sa.Column("subject", sa.Text, nullable=False),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("studied_revision", sa.Integer, nullable=False),
+    sa.Column("due_at", UtcTime, index=True),
+    sa.Column("body", sa.Text),
+)
+
+
+@dataclass(frozen=True)
+class DueStudy:
+    user: str
+    subject: Subject
+    revision: int
+    at: datetime
+
+
+def save_samples(
+    sql: sa.Connection,
+    user: str,
+    project: str,
+    method: str,
+    samples: Mapping[Subject, Sequence[Sample]],
+) -> None:
+    """Replace a project's samples, and make due the studies whose samples or method changed."""
+    mine = sa.and_(_samples.c.user == user, _samples.c.project == project)
+    held = {r.subject: (r.method, r.body) for r in sql.execute(sa.select(_samples).where(mine))}
+    bodies = {s.key: _SAMPLES.dump_json(list(own)).decode() for s, own in samples.items()}
+    changed = [key for key in {*held, *bodies} if held.get(key) != (method, bodies.get(key))]
+    sql.execute(_samples.delete().where(mine, _samples.c.subject.in_(changed)))
+    for subject in samples:
+        if subject.key in changed:
+            row = {"user": user, "subject": subject.key, "project": project, "method": method}
+            sql.execute(_samples.insert(), row | {"body": bodies[subject.key]})
+            fresh = {"skill": subject.skill, "subject": subject.model_dump_json()}
+            insert = upsert(sql, _studies).values(revision=0, studied_revision=0, **fresh)
+            sql.execute(insert.on_conflict_do_nothing(), {"user": user, "key": subject.key})
+    due = sa.func.coalesce(_studies.c.due_at, sa.literal(now(), UtcTime))
+    chosen = _studies.update().where(_studies.c.user == user, _studies.c.key.in_(changed))
+    sql.execute(chosen.values(revision=_studies.c.revision + 1, due_at=due))
+
+
+def next_due(sql: sa.Connection) -> DueStudy | None:
+    columns = (_studies.c.user, _studies.c.subject, _studies.c.revision, _studies.c.due_at)
+    waiting = sa.select(*columns).where(_studies.c.due_at.is_not(None))
+    row = sql.execute(waiting.order_by("due_at", "user", _studies.c.key).limit(1)).first()
+    if row is None:
+        return None
+    return DueStudy(row.user, Subject.model_validate_json(row.subject), row.revision, row.due_at)
+
+
+def count_due(sql: sa.Connection) -> int:
+    return sql.scalar(sa.select(sa.func.count()).where(_studies.c.due_at.is_not(None))) or 0
+
+
+def postpone(sql: sa.Connection, due: DueStudy) -> None:
+    sql.execute(_studies.update().where(_is(due)).values(due_at=now() + QUIET))
+
+
+def samples(sql: sa.Connection, due: DueStudy) -> list[Sample]:
+    query = sa.select(_samples.c.body)
+    query = query.where(_samples.c.user == due.user, _samples.c.subject == due.subject.key)
+    return [sample for body in sql.scalars(query) for sample in _SAMPLES.validate_json(body)]
+
+
+def save_study(sql: sa.Connection, due: DueStudy, study: Study) -> bool:
+    """Say whether its patterns are news."""
+    row = sql.execute(sa.select(_studies).where(_is(due)).with_for_update()).first()
+    if row is None or row.studied_revision >= due.revision:
+        return False
+    values = {
+        "due_at": None if row.revision == due.revision else now(),
+        "studied_revision": due.revision,
+        "body": study.model_dump_json(),
+    }
+    sql.execute(_studies.update().where(_is(due)), values)
+    return study.patterns != (Study.model_validate_json(row.body).patterns if row.body else ())
+
+
+def studies(sql: sa.Connection, user: str, skill: str | None) -> list[Study]:
+    """Of the subjects that still have runs."""
+    has_runs = sa.exists().where(_samples.c.user == user, _samples.c.subject == _studies.c.key)
+    query = sa.select(_studies.c.body).order_by(_studies.c.key)
+    query = query.where(_studies.c.user == user, _studies.c.body.is_not(None), has_runs)
+    if skill is not None:
+        query = query.where(_studies.c.skill == skill)
+    return [Study.model_validate_json(body) for body in sql.scalars(query)]
+
+
+def _is(due: DueStudy) -> sa.ColumnElement[bool]:
+    return sa.and_(_studies.c.user == due.user, _studies.c.key == due.subject.key)
