@@ -14,6 +14,7 @@ def build(settings: Settings) -> SqlService:
     service = SqlService(SYNC, settings, Path(__file__).with_name("migrations"))
     service.on(events.SkillChanged, handlers.publish)
     service.on(events.FindingsChanged, handlers.take_findings)
+    service.on(events.PatternsChanged, handlers.take_patterns)
     service.answer(queries.GetManifest, handlers.manifest)
     service.answer(queries.ServeSkill, handlers.serve)
     service.answer(queries.ReadResource, handlers.read_resource)

@@ -7,7 +7,7 @@ import sqlalchemy as sa
 from wellworn_core.activity import Project
 from wellworn_core.builtin_skills import builtin_skills, canonical_name
 from wellworn_core.errors import NotFound
-from wellworn_core.events import FindingsChanged, SkillChanged
+from wellworn_core.events import FindingsChanged, PatternsChanged, SkillChanged
 from wellworn_core.linting import frontmatter
 from wellworn_core.queries import Advise, GetManifest, ReadResource, ServeSkill
 from wellworn_core.serving import Advice, ListedSkill, Manifest, Resource, ServedSkill
@@ -15,7 +15,7 @@ from wellworn_core.skills import Skill
 from wellworn_runtime import programs
 from wellworn_runtime.outbox import Work
 from wellworn_runtime.settings import Settings
-from wellworn_services.cross_surface_sync import advice, store
+from wellworn_services.cross_surface_sync import advice, standings, store
 from wellworn_services.cross_surface_sync.rendering import render
 
 _MOST_NAMED = 12
@@ -23,24 +23,41 @@ _MOST_LESSONS = 5
 
 
 def publish(event: SkillChanged, work: Work) -> None:
-    store.publish(work.sql, event.user, event.revision, event.skill)
+    store.publish(work.sql, event)
 
 
 def take_findings(event: FindingsChanged, work: Work) -> None:
     store.save_lessons(work.sql, event)
 
 
+def take_patterns(event: PatternsChanged, work: Work) -> None:
+    if event.skill:
+        store.save_patterns(work.sql, canonical_name(event.skill), event)
+
+
 def manifest(query: GetManifest, sql: sa.Connection) -> Manifest:
-    own = store.listed(sql, query.user, _keys(query.project))
-    return Manifest(skills=(*own, *map(ListedSkill.of, builtin_skills())))
+    own = {each.name: each for each in store.listed(sql, query.user, _keys(query.project))}
+    for name, patterns in store.patterns(sql, query.user).items():
+        if listing := own.get(name):
+            skill = _version(sql, query.user, name, listing.version)
+            own[name] = ListedSkill.of(standings.on("terminal", skill, patterns), listing.challenge)
+    builtins = map(ListedSkill.of, _builtins(sql, query.user).values())
+    return Manifest(skills=(*own.values(), *builtins))
 
 
 def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
-    skill = _find(sql, query.user, query.name, query.version)
+    listing = _listing(sql, query.user, query.name)
+    challenge, version = None, listing.version
+    if query.version not in (None, "", "latest"):
+        version = str(query.version).removeprefix("v")
+    elif query.session:
+        challenge, version = listing.challenge, listing.version_for(query.session)
+    patterns = store.patterns(sql, query.user, listing.name).get(listing.name, ())
+    skill = standings.on(query.surface, _version(sql, query.user, listing.name, version), patterns)
     known = store.lessons(sql, query.user, _keys(skill.project))
     lessons = advice.up_front(known.pitfalls, known.corrections)[:_MOST_LESSONS]
     return ServedSkill(
-        **dict(ListedSkill.of(skill)),
+        **dict(ListedSkill.of(skill, challenge)),
         project=skill.project,
         text=skill.text,
         surface=query.surface,
@@ -52,7 +69,8 @@ def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
 
 def read_resource(query: ReadResource, sql: sa.Connection) -> Resource:
     # A lookup among the files that came with the skill: no path can lead anywhere else.
-    skill = _find(sql, query.user, query.name, None)
+    listing = _listing(sql, query.user, query.name)
+    skill = _version(sql, query.user, listing.name, listing.version)
     path = query.path.removeprefix("./")
     if path not in skill.resources:
         known = _nearest(path, sorted(skill.resources)) or "none"
@@ -71,21 +89,32 @@ def _keys(project: Project | None) -> set[str]:
     return {project.key, Project.named(project.name).key} if project else set()
 
 
-def _find(sql: sa.Connection, user: str, asked: str, version: str | None) -> Skill:
+def _builtins(sql: sa.Connection, user: str) -> dict[str, Skill]:
+    """Those that the user has neither refined nor retired."""
+    skills = {skill.name: skill for skill in builtin_skills()}
+    own = store.published(sql, user, skills)
+    return {name: skill for name, skill in skills.items() if name not in own}
+
+
+def _listing(sql: sa.Connection, user: str, asked: str) -> ListedSkill:
     name = canonical_name(asked)
-    wanted = None if version in (None, "", "latest") else str(version).removeprefix("v")
-    builtins = {skill.name: skill for skill in builtin_skills()}
-    if builtin := builtins.get(name):
-        found, there = builtin if wanted in (None, builtin.version) else None, [builtin.version]
-    elif current := store.current(sql, user, name):
-        found = store.version(sql, user, name, wanted or current.version)
-        there = [] if found else store.versions(sql, user, name)
-    else:
-        names = [*(skill.name for skill in store.listed(sql, user, None)), *builtins]
-        raise NotFound(f"No deployed skill is named {asked!r}. Try: {_nearest(name, names)}.")
-    if found is None:
-        raise NotFound(f"{name} has no version {version}. Its versions: {', '.join(there)}.")
-    return found
+    if current := store.current(sql, user, name):
+        return current
+    builtins = _builtins(sql, user)
+    if name in builtins:
+        return ListedSkill.of(builtins[name])
+    names = [*(skill.name for skill in store.listed(sql, user, None)), *builtins]
+    raise NotFound(f"No deployed skill is named {asked!r}. Try: {_nearest(name, names)}.")
+
+
+def _version(sql: sa.Connection, user: str, name: str, version: str) -> Skill:
+    if found := store.version(sql, user, name, version):
+        return found
+    shipped = {skill.version: skill for skill in builtin_skills() if skill.name == name}
+    if version in shipped:
+        return shipped[version]
+    there = ", ".join(sorted({*store.versions(sql, user, name), *shipped}))
+    raise NotFound(f"{name} has no version {version}. Its versions: {there}.")
 
 
 def _nearest(asked: str, names: list[str]) -> str:

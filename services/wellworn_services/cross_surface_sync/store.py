@@ -4,8 +4,9 @@ from collections.abc import Collection
 
 import sqlalchemy as sa
 
-from wellworn_core.events import FindingsChanged
+from wellworn_core.events import FindingsChanged, PatternsChanged, SkillChanged
 from wellworn_core.lessons import Correction, Pitfall
+from wellworn_core.patterns import Pattern
 from wellworn_core.serving import ListedSkill
 from wellworn_core.skills import Skill
 from wellworn_core.values import Value
@@ -30,6 +31,14 @@ _versions = sa.Table(
     sa.Column("version", sa.Text, primary_key=True),
     sa.Column("body", sa.Text, nullable=False),
 )
+_patterns = sa.Table(
+    "patterns",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("skill", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+)
 _lessons = sa.Table(
     "lessons",
     metadata,
@@ -45,19 +54,24 @@ class Lessons(Value):
     corrections: tuple[Correction, ...] = ()
 
 
-def publish(sql: sa.Connection, user: str, revision: int, skill: Skill) -> None:
+def publish(sql: sa.Connection, event: SkillChanged) -> None:
+    user, skill, challenge = event.user, event.skill, event.challenge
     deployed = skill.status == "deployed"
-    if deployed:
-        version = {"user": user, "name": skill.name, "version": skill.version}
-        insert = upsert(sql, _versions).values(**version, body=skill.model_dump_json())
+    served = [skill] if deployed else []
+    if challenge:
+        rival = {"version": challenge.version, "text": event.challenger_text}
+        served.append(skill.model_copy(update=rival))
+    for each in served:
+        version = {"user": user, "name": skill.name, "version": each.version}
+        insert = upsert(sql, _versions).values(**version, body=each.model_dump_json())
         sql.execute(insert.on_conflict_do_nothing())
     _keep_latest(
         sql,
         _published,
         {"user": user, "name": skill.name},
-        revision=revision,
+        revision=event.revision,
         project=skill.project and skill.project.key,
-        listing=ListedSkill.of(skill).model_dump_json() if deployed else None,
+        listing=ListedSkill.of(skill, challenge).model_dump_json() if deployed else None,
     )
 
 
@@ -67,6 +81,12 @@ def listed(sql: sa.Connection, user: str, projects: Collection[str] | None) -> l
     if projects is not None:
         query = query.where(_published.c.project.is_(None) | _published.c.project.in_(projects))
     return [ListedSkill.model_validate_json(listing) for listing in sql.scalars(query)]
+
+
+def published(sql: sa.Connection, user: str, names: Collection[str]) -> set[str]:
+    """Those of the names that the user has a skill of their own under, deployed or not."""
+    query = sa.select(_published.c.name).where(_published.c.user == user)
+    return set(sql.scalars(query.where(_published.c.name.in_(names))))
 
 
 def current(sql: sa.Connection, user: str, name: str) -> ListedSkill | None:
@@ -82,6 +102,26 @@ def version(sql: sa.Connection, user: str, name: str, number: str) -> Skill | No
 
 def versions(sql: sa.Connection, user: str, name: str) -> list[str]:
     return list(sql.scalars(sa.select(_versions.c.version).where(_of(user, name))))
+
+
+def save_patterns(sql: sa.Connection, skill: str, event: PatternsChanged) -> None:
+    """Keep those that were ever confirmed, since a version may still have their line."""
+    known = {each.id: each for each in patterns(sql, event.user, skill).get(skill, ())}
+    gone = {key: each.model_copy(update={"status": "retired"}) for key, each in known.items()}
+    latest = {p.id: p for p in event.patterns if p.status == "confirmed" or p.id in known}
+    if kept := tuple((gone | latest).values()):
+        body = event.model_copy(update={"patterns": kept}).model_dump_json()
+        key = {"user": event.user, "skill": skill}
+        _keep_latest(sql, _patterns, key, revision=event.revision, body=body)
+
+
+def patterns(
+    sql: sa.Connection, user: str, skill: str | None = None
+) -> dict[str, tuple[Pattern, ...]]:
+    """By skill: of one, or of all."""
+    query = sa.select(_patterns.c.skill, _patterns.c.body).where(_patterns.c.user == user)
+    rows = sql.execute(query.where(_patterns.c.skill == skill) if skill else query)
+    return {name: PatternsChanged.model_validate_json(body).patterns for name, body in rows}
 
 
 def save_lessons(sql: sa.Connection, event: FindingsChanged) -> None:

@@ -18,7 +18,7 @@ from wellworn_core.api import Problem
 from wellworn_core.errors import BadInput, NotAllowed, NotFound, Unavailable, WellwornError
 from wellworn_runtime import tracing
 from wellworn_runtime.bus import Bus
-from wellworn_services.gateway import evidence, intake, routes, skill_sessions
+from wellworn_services.gateway import evidence, intake, refinements, routes, skill_sessions
 from wellworn_services.gateway.callers import Callers, UnknownCaller
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -39,6 +39,7 @@ def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAP
     app.state.bus, app.state.callers = bus, callers
     app.include_router(routes.router)
     app.include_router(skill_sessions.router)
+    app.include_router(refinements.router)
     app.include_router(evidence.router)
     app.add_middleware(_Envelope, max_bytes=settings.max_request_bytes)
     for kind in (WellwornError, RequestValidationError, HTTPException):

@@ -1,1 +1,1 @@
-"""A skill's life: create, test, correct, deploy."""
+"""A skill's life: create, test, correct, deploy, experiment, evolve."""

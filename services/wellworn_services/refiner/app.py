@@ -3,24 +3,36 @@
 from functools import partial
 from pathlib import Path
 
-from wellworn_core import events, queries
+from wellworn_core import events, queries, refinement
 from wellworn_core.catalogue import REFINER
-from wellworn_runtime.settings import Settings
-from wellworn_runtime.sql_service import SqlService
-from wellworn_services.refiner import handlers, repository
+from wellworn_runtime.sql_service import Chore, SqlService
+from wellworn_services.refiner import handlers, monitoring, repository, requests, store, use_store
+from wellworn_services.refiner.committing import commit_waiting
+from wellworn_services.refiner.pushing import Pusher
+from wellworn_services.refiner.settings import RefinerSettings
 
 
-def build(settings: Settings) -> SqlService:
+def build(settings: RefinerSettings) -> SqlService:
     service = SqlService(REFINER, settings, Path(__file__).with_name("migrations"))
     repositories = settings.data / REFINER / "skills"
     service.at_start(lambda _: repository.remove_stale_locks(repositories))
-    service.on(events.FindingsChanged, partial(handlers.take_findings, repositories))
-    service.on(events.GuidanceRead, partial(handlers.take_guidance, repositories))
-    service.obey(queries.AddSkill, partial(handlers.add_skill, repositories))
-    service.answer(queries.ListSkills, handlers.list_skills)
-    service.answer(queries.GetSkill, handlers.get_skill)
+    service.on(events.FindingsChanged, partial(handlers.take_findings, settings))
+    service.on(events.GuidanceRead, partial(handlers.take_guidance, settings))
+    service.on(events.PatternsChanged, partial(handlers.take_patterns, settings))
+    service.on(events.SkillsUsed, partial(monitoring.take_uses, settings))
+    service.obey(queries.AddSkill, partial(handlers.add_skill, settings))
+    service.obey(refinement.Propose, partial(requests.propose, settings))
+    service.obey(refinement.Decide, partial(requests.decide, settings))
+    service.obey(refinement.RecordReplay, partial(requests.record_replay, settings))
+    service.answer(queries.ListSkills, requests.list_skills)
+    service.answer(queries.GetSkill, requests.get_skill)
+    service.answer(refinement.GetHistory, requests.history)
+    service.answer(refinement.ListExperiments, requests.list_experiments)
+    service.chore(Chore(partial(monitoring.count_settled, settings), use_store.overdue))
+    service.chore(Chore(partial(commit_waiting, repositories), store.waiting_commits))
+    service.background(Pusher(repositories, settings.push_retry_seconds).step)
     return service
 
 
 def main() -> None:
-    build(Settings.from_environment()).run()
+    build(RefinerSettings.from_environment()).run()

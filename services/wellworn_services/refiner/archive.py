@@ -1,92 +1,176 @@
 """The cold tier: what a user's git repository holds, and what its commits say."""
 
-from collections.abc import Mapping
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 
+from wellworn_core.patterns import Pattern, guidance_line
+from wellworn_core.refinement import LogEntry, Usage, Version
 from wellworn_core.skills import Skill
-from wellworn_services.refiner.registry import was_deployed
-from wellworn_services.refiner.repository import Link, Repository
+from wellworn_services.refiner import registry
+from wellworn_services.refiner.life import NEVER_DEPLOYED, Life, described
+from wellworn_services.refiner.repository import Commit, Files, Link
+
+Figures = Mapping[str, Sequence[Usage]]
+"""A skill's usage by month, such as `2026/03`."""
+
+_FOLDERS = {"success": "successful", "anti": "anti-patterns", "contextual": "contextual"}
+_README = """# Skills
+
+Wellworn writes this repository, one commit for each thing that happens to a skill.
+
+- `registry.md`: every skill and its status
+- `skills/<name>/`: each version, a `current` link, and a changelog
+- `refinements/`: why each version was made, and how it fared
+- `patterns/`: the steps with which runs succeed more often, or less
+- `performance/`: uses and outcomes, by month and in all
+- `staging/`: skills that failed their test
+"""
 
 
-def record(
-    repository: Repository, skills: Mapping[str, Skill], changes: Mapping[str, Skill | None]
-) -> None:
-    """Make one commit for each changed skill that concerns git. None means that it is gone.
-
-    Recording the same changes again makes no further commit.
-    """
-    registry = dict(skills)
-    for name, after in sorted(changes.items()):
-        before = registry.pop(name, None)
-        if after:
-            registry[name] = after
-        if _archived(before) == _archived(after):
-            continue
-        subject, body = _message(name, after)
-        files = _files(repository, name, after, f"## {subject}\n\n{body}\n")
-        if repository.would_change(files):
-            repository.commit(f"{subject}\n\n{body}", {**files, "registry.md": _table(registry)})
-
-
-def _files(
-    repository: Repository, name: str, skill: Skill | None, entry: str
-) -> dict[str, str | Link | None]:
-    folder = f"skills/{name}"
-    files: dict[str, str | Link | None] = {
-        f"staging/failed-skill-{name}.md": _staged(skill),
-        f"{folder}/current": None,
-    }
-    if skill and was_deployed(skill):
-        log = f"{folder}/CHANGELOG.md"
-        files[log] = _changelog(repository.read(log), name, entry)
-    if skill and skill.status == "deployed":
-        for path, text in {**skill.resources, "SKILL.md": skill.text}.items():
-            files[f"{folder}/v{skill.version}/{path}"] = text
-        files[f"{folder}/current"] = Link(f"v{skill.version}")
-    return files
-
-
-def _archived(skill: Skill | None) -> tuple[str, str] | None:
-    """What git keeps of a skill. New evidence alone makes no commit."""
-    if skill and skill.status in ("deployed", "failed"):
-        return skill.status, skill.text
-    return (skill.status, "") if skill and was_deployed(skill) else None
-
-
-def _message(name: str, after: Skill | None) -> tuple[str, str]:
-    if after and after.status == "deployed":
-        return f"Deploy {name} {after.version}", _evidence(after)
-    if after and after.status == "failed":
-        return f"Stage {name}, which failed its test", _evidence(after)
-    if after and was_deployed(after):
-        return f"Withdraw {name} {after.version} as {after.status}", after.reason
-    return f"Remove {name} from staging", "It no longer stands as a failed skill."
-
-
-def _evidence(skill: Skill) -> str:
-    learned = skill.origin == "learned"
-    lines = [f"Seen in {skill.sessions} sessions." if learned else "Added by its user."]
-    lines += [f"- Round {r.round}: {r.problem} {r.cause} {r.fix}" for r in skill.repairs]
-    lines += [f"- {t.level} {'passed' if t.passed else 'failed'}: {t.detail}" for t in skill.trials]
-    return "\n".join(lines)
-
-
-def _staged(skill: Skill | None) -> str | None:
-    if skill and skill.status == "failed":
-        return f"{skill.text}\n## Why it failed\n\n{_evidence(skill)}\n"
+def message(before: Life | None, after: Life | None) -> str | None:
+    """None if git has nothing to learn: new evidence alone makes no commit."""
+    if after and (news := after.log[len(before.log) if before else 0 :]):
+        return "\n\n".join(f"{entry.subject}\n\n{entry.body}".strip() for entry in news)
+    if after and _is_staged(after) and not (before and _staged_text(before) == _staged_text(after)):
+        return f"Stage {after.name}, which failed its test\n\n{_why_staged(after.skill)}"
+    if before and _is_staged(before) and not (after and _is_staged(after)):
+        return f"Remove {before.name} from staging\n\nIt no longer stands as a failed skill."
+    if before and after and before.measured_on != after.measured_on:
+        return f"Record the performance of {after.name}\n\nUp to {after.measured_on}."
     return None
 
 
-def _changelog(text: str | None, name: str, entry: str) -> str:
-    title = f"# {name}\n\n"
-    entries = (text or title).removeprefix(title)
-    return title + (entries if entries.startswith(entry) else f"{entry}\n{entries}".rstrip() + "\n")
+def changed_files(before: Life | None, after: Life | None, figures: Figures) -> Files:
+    old, new = (_files(life) if life else {} for life in (before, after))
+    files: Files = {path: new.get(path) for path in {*old, *new} if old.get(path) != new.get(path)}
+    return files | (_performance(after, figures) if after else {})
 
 
-def _table(skills: Mapping[str, Skill]) -> str:
+def overview(skills: Mapping[str, Skill], totals: Mapping[str, Usage]) -> Files:
+    """The files that are about all of a user's skills."""
     rows = [("Skill", "Version", "Status", "Scope", "Project"), ("---",) * 5]
     for name, skill in sorted(skills.items()):
-        if _archived(skill):
+        if skill.version != NEVER_DEPLOYED or skill.status == "failed":
             project = skill.project.name if skill.project else ""
             cell = " ".join(project.split()).replace("|", "\\|")
             rows.append((name, skill.version, skill.status, skill.scope, cell))
-    return "# Registry\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return {
+        "README.md": _README,
+        "registry.md": "# Registry\n\n" + "".join(f"| {' | '.join(row)} |\n" for row in rows),
+        "performance/all-time-stats.json": _json({n: _sum([u]) for n, u in totals.items()}),
+    }
+
+
+def of_patterns(
+    name: str, title: str, before: Sequence[Pattern], after: Sequence[Pattern]
+) -> Commit | None:
+    """None unless a pattern was confirmed or retired."""
+    old, new = ({p.id: p for p in each if p.status == "confirmed"} for each in (before, after))
+    if old.keys() == new.keys():
+        return None
+    news = [f"- Confirmed: {guidance_line(p)}" for key, p in new.items() if key not in old]
+    news += [f"- Retired: {guidance_line(p)}" for key, p in old.items() if key not in new]
+    files: Files = {}
+    for kind, folder in _FOLDERS.items():
+        lines = "".join(_pattern(each) for each in new.values() if each.type == kind)
+        files[f"patterns/{folder}/{name}.md"] = f"# {title}\n\n{lines}" if lines else None
+    return Commit(message=f"Record the patterns of {title}\n\n" + "\n".join(news), files=files)
+
+
+def _pattern(pattern: Pattern) -> str:
+    seen = pattern.evidence
+    where = ", ".join(f"{each.surface} {each.standing}" for each in pattern.surfaces)
+    return (
+        f"- {guidance_line(pattern)} With: {seen.successes_with} of {seen.runs_with}. Without: "
+        f"{seen.successes_without} of {seen.runs_without}. "
+        f"Surfaces: {'universal' if pattern.universal else where or 'unknown'}.\n"
+    )
+
+
+def _files(life: Life) -> Files:
+    name, files = life.name, Files()
+    if _is_staged(life):
+        why = f"\n## Why it failed\n\n{_why_staged(life.skill)}\n"
+        files[f"staging/failed-skill-{name}.md"] = life.skill.text + why
+    if life.is_deployed:
+        files[f"skills/{name}/current"] = Link(target=f"v{life.skill.version}")
+    if life.versions:
+        files[f"skills/{name}/CHANGELOG.md"] = f"# {name}\n\n{_entries(reversed(life.log))}"
+    for version in life.versions:
+        own: Files = {
+            "SKILL.md": version.text,
+            "skill-definition.md": Link(target="SKILL.md"),
+            "learnings.md": f"# {name} {version.number}\n\n{described(version)}\n",
+        }
+        files |= _in_version(life, version, own)
+        files |= {_folder(life, version) + p: text for p, text in life.skill.resources.items()}
+        if version.parent:
+            path = f"refinements/{version.created_at:%Y-%m-%d}-{name}-v{version.number}.md"
+            files[path] = _refinement(life, version)
+    improvements = defaultdict(list)
+    for entry in life.log:
+        if entry.subject.startswith(("Promote", "Correct", "Evolve", "Roll back")):
+            improvements[f"performance/{entry.at:%Y/%m}/{name}-improvements.md"].append(entry)
+    return files | {path: f"# {name}\n\n{_entries(each)}" for path, each in improvements.items()}
+
+
+def _performance(life: Life, figures: Figures) -> Files:
+    files: Files = {
+        f"performance/{month}/{life.name}-metrics.json": _json(
+            {usage.version: _sum([usage]) for usage in usages}
+        )
+        for month, usages in figures.items()
+    }
+    for version in life.versions:
+        own = [u for usages in figures.values() for u in usages if u.version == version.number]
+        files |= _in_version(life, version, {"performance-metrics.json": _json(_sum(own))})
+    return files
+
+
+def _in_version(life: Life, version: Version, files: Files) -> Files:
+    """A file or a folder that came with the skill keeps its name."""
+    theirs = {path.partition("/")[0] for path in life.skill.resources} - {"SKILL.md"}
+    return {_folder(life, version) + path: it for path, it in files.items() if path not in theirs}
+
+
+def _folder(life: Life, version: Version) -> str:
+    return f"skills/{life.name}/v{version.number}/"
+
+
+def _refinement(life: Life, version: Version) -> str:
+    ends = (each.reason for each in life.contests if each.challenge.version == version.number)
+    status = f"Status: {version.status.replace('_', ' ')}. {' '.join(ends)}".strip()
+    title = f"# {life.name} {version.parent} to {version.number}"
+    return f"{title}\n\nCause: {version.cause}. {status}\n\n{described(version)}\n"
+
+
+def _entries(entries: Iterable[LogEntry]) -> str:
+    return "\n".join(f"## {e.subject}\n\n{e.at:%Y-%m-%d}. {e.body}\n" for e in entries)
+
+
+def _sum(usages: Sequence[Usage]) -> dict[str, float | None]:
+    known, successes = sum(u.known for u in usages), sum(u.successes for u in usages)
+    return {
+        "uses": sum(usage.uses for usage in usages),
+        "known_outcomes": known,
+        "successes": successes,
+        "success_rate": round(successes / known, 3) if known else None,
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, indent=2, sort_keys=True) + "\n"
+
+
+def _is_staged(life: Life) -> bool:
+    return life.skill.status == "failed"
+
+
+def _staged_text(life: Life) -> str | None:
+    return life.skill.text if _is_staged(life) else None
+
+
+def _why_staged(skill: Skill) -> str:
+    trials = (f"- {t.level} {'passed' if t.passed else 'failed'}: {t.detail}" for t in skill.trials)
+    return "\n".join((skill.reason, registry.evidence(skill), *trials)).strip()

@@ -1,106 +1,93 @@
-"""New findings, or new instructions, draft a project's skills again."""
+"""New findings, or new instructions, draft a project's skills again. Patterns refine them."""
 
-from collections.abc import Mapping
-from difflib import get_close_matches
-from pathlib import Path
-
-import sqlalchemy as sa
+import re
 
 from wellworn_core.activity import Project
 from wellworn_core.adoption import adopted, already_adopted
-from wellworn_core.builtin_skills import builtin_skills, canonical_name
-from wellworn_core.errors import NotFound
-from wellworn_core.events import FindingsChanged, GuidanceRead, SkillChanged
-from wellworn_core.queries import AddSkill, GetSkill, ListSkills
-from wellworn_core.replies import Skills
+from wellworn_core.events import FindingsChanged, GuidanceRead, PatternsChanged
+from wellworn_core.queries import AddSkill
 from wellworn_core.skills import Skill
+from wellworn_core.values import derived_id
 from wellworn_runtime.outbox import Work
-from wellworn_services.refiner import archive, registry, store
+from wellworn_services.refiner import archive, proposals, registry, revising, saving, store
 from wellworn_services.refiner.drafting import draft_skills
-from wellworn_services.refiner.repository import Repository
+from wellworn_services.refiner.life import Life
+from wellworn_services.refiner.saving import Library
+from wellworn_services.refiner.settings import RefinerSettings
+
+_PLAIN_NAME = re.compile(r"[a-z0-9][a-z0-9-]{0,63}")
 
 
-def take_findings(repositories: Path, event: FindingsChanged, work: Work) -> None:
+def take_findings(settings: RefinerSettings, event: FindingsChanged, work: Work) -> None:
+    library = Library(settings, event.user, work)
     held = store.known(work.sql, event.user, event.project.key).findings
     if held is None or held.revision < event.revision:
         store.remember(work.sql, event)
-        _refine(repositories, event.user, event.project, work)
+        _refine(library, event.project)
 
 
-def take_guidance(repositories: Path, event: GuidanceRead, work: Work) -> None:
+def take_guidance(settings: RefinerSettings, event: GuidanceRead, work: Work) -> None:
+    library = Library(settings, event.user, work)
     held = store.known(work.sql, event.user, event.project.key).guidance
     if held is None or held.at <= event.at:
         store.remember(work.sql, event)
         if held is None or held.guidance != event.guidance:
-            _refine(repositories, event.user, event.project, work)
+            _refine(library, event.project)
 
 
-def add_skill(repositories: Path, request: AddSkill, work: Work) -> Skill:
-    listed = store.summaries(work.sql, request.user)
-    if earlier := already_adopted(request.skill, listed.values()):
-        return store.skills(work.sql, request.user, [earlier.name])[0]
-    fresh = adopted(request.skill, listed.keys() | _builtins().keys())
-    _apply(repositories, request.user, listed, {fresh.name: fresh}, work)
-    return fresh
-
-
-def list_skills(query: ListSkills, sql: sa.Connection) -> Skills:
-    builtins = (skill.summary for skill in builtin_skills())
-    return Skills(skills=(*store.summaries(sql, query.user).values(), *builtins))
-
-
-def get_skill(query: GetSkill, sql: sa.Connection) -> Skill:
-    name = canonical_name(query.name)
-    for skill in (*store.skills(sql, query.user, [name]), *builtin_skills()):
-        if skill.name == name:
-            return skill
-    near = get_close_matches(name, [*store.summaries(sql, query.user), *_builtins()], n=1)
-    advice = f"Did you mean {near[0]}?" if near else "`wellworn skills list` shows them all."
-    raise NotFound(f"There is no skill named {query.name!r}. {advice}")
-
-
-def _builtins() -> dict[str, Skill]:
-    return {skill.name: skill for skill in builtin_skills()}
-
-
-def _refine(repositories: Path, user: str, project: Project, work: Work) -> None:
-    known = store.known(work.sql, user, project.key)
-    if known.findings is None:
+def take_patterns(settings: RefinerSettings, event: PatternsChanged, work: Work) -> None:
+    library = Library(settings, event.user, work)
+    life = saving.find(work.sql, event.user, event.skill) if event.skill else None
+    title = life.name if life else event.skill or (event.project.name if event.project else "")
+    # Any recorded text can name a skill or a project, and not every text can name a file.
+    name = title
+    if not (event.skill and _PLAIN_NAME.fullmatch(title)):
+        key = event.project.key if event.project else title
+        name = "_".join([*_PLAIN_NAME.findall(title.casefold())[:1], derived_id(key)[:8]])
+    before = store.patterns(work.sql, event.user, name)
+    if not store.save_patterns(work.sql, name, event):
         return
-    listed = store.summaries(work.sql, user)
-    own = {
-        name
-        for name, skill in listed.items()
-        if skill.origin == "learned" and skill.project and skill.project.key == project.key
-    }
-    current = store.skills(work.sql, user, own)
+    if commit := archive.of_patterns(name, " ".join(title.split()), before, event.patterns):
+        store.add_commit(work.sql, event.user, commit)
+        if life:
+            library.save(life)
+
+
+def add_skill(settings: RefinerSettings, request: AddSkill, work: Work) -> Skill:
+    library = Library(settings, request.user, work)
+    if earlier := already_adopted(request.skill, library.listed.values()):
+        return saving.get(work.sql, request.user, earlier.name).skill
+    fresh = adopted(request.skill, library.listed.keys() | saving.builtins().keys())
+    return library.save(Life.of(fresh)).skill
+
+
+def _refine(library: Library, project: Project) -> None:
+    known = store.known(library.sql, library.user, project.key)
+    if (findings := known.findings) is None:
+        return
+    here = [s for s in library.listed.values() if s.project and s.project.key == project.key]
+    learned = [skill.name for skill in here if skill.origin == "learned"]
+    lives = {life.name: life for life in store.lives(library.sql, library.user, learned)}
     drafts = draft_skills(
-        known.findings.project,
-        known.findings.workflows,
-        known.findings.pitfalls,
-        known.findings.corrections,
+        findings.project,
+        findings.workflows,
+        findings.pitfalls,
+        findings.corrections,
         known.guidance.guidance if known.guidance else (),
-        current,
-        taken=(listed.keys() - own) | _builtins().keys(),
+        [life.skill for life in lives.values()],
+        taken=(library.listed.keys() - lives.keys()) | saving.builtins().keys(),
     )
-    before = listed | {skill.name: skill for skill in current}
-    revised = {s.name: s for s in registry.revised(known.findings.project, current, drafts)}
-    after = dict.fromkeys(own) | revised
-    if changes := {name: skill for name, skill in after.items() if skill != before.get(name)}:
-        _apply(repositories, user, before, changes, work)
-
-
-def _apply(
-    repositories: Path,
-    user: str,
-    before: Mapping[str, Skill],
-    changes: Mapping[str, Skill | None],
-    work: Work,
-) -> None:
-    # Git comes first. If the transaction then fails, the retry finds its commits already made.
-    archive.record(Repository(repositories / f"{user}.git"), before, changes)
-    store.remove_skills(work.sql, user, [name for name, skill in changes.items() if not skill])
-    for skill in filter(None, changes.values()):
-        revision = store.save_skill(work.sql, user, skill)
-        if registry.was_deployed(skill):
-            work.emit(SkillChanged(user=user, revision=revision, skill=skill))
+    changed = [registry.redrafted(lives.pop(d.name, None), findings.project, d) for d in drafts]
+    for life in lives.values():
+        if retiring := registry.unseen(life):
+            changed.append(retiring)
+        else:
+            library.remove(life)
+    if findings.corrections:
+        added = [skill.name for skill in here if skill.origin == "added"]
+        changed += store.lives(library.sql, library.user, added)
+    for life in sorted(changed, key=lambda each: each.name):
+        life = registry.absorbed(life, review=library.review)
+        if life.is_deployed:
+            life = revising.corrected(life, proposals.from_corrections(life, findings.corrections))
+        library.save(life)

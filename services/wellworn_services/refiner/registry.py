@@ -1,35 +1,108 @@
-"""How new drafts change a project's skills: versions and retirement."""
-
-from collections.abc import Sequence
+"""How a new draft changes a learned skill, without undoing what happened to it since."""
 
 from wellworn_core.activity import Project
+from wellworn_core.refinement import Version
 from wellworn_core.skills import Draft, Skill
+from wellworn_services.refiner import edits, experiments
+from wellworn_services.refiner.life import NEVER_DEPLOYED, Life, described
+from wellworn_services.refiner.merging import merged
+from wellworn_services.refiner.trials import failures, trials_of
 
-_NEVER_DEPLOYED = "0.0.0"
-_FIRST = "1.0.0"
-
-
-def was_deployed(skill: Skill) -> bool:
-    return skill.version != _NEVER_DEPLOYED
-
-
-def revised(project: Project, current: Sequence[Skill], drafts: Sequence[Draft]) -> list[Skill]:
-    """The project's skills from now on.
-
-    A version names a text that was deployed. A finding that goes away is forgotten, unless it was
-    ever deployed: then it is retired, and keeps its name.
-    """
-    earlier = {skill.name: skill for skill in current}
-    skills = [_registered(project, draft, earlier.pop(draft.name, None)) for draft in drafts]
-    retirement = {"status": "retired", "reason": "Recent sessions no longer show this procedure."}
-    return skills + [s.model_copy(update=retirement) for s in earlier.values() if was_deployed(s)]
+_EVIDENCE = ("workflow", "keys", "sessions", "last_seen", "trend")
+_GONE = {"status": "retired", "reason": "Recent sessions no longer show this procedure."}
 
 
-def _registered(project: Project, draft: Draft, earlier: Skill | None) -> Skill:
-    version = earlier.version if earlier else _NEVER_DEPLOYED
-    unchanged = earlier and (earlier.status, earlier.text) == ("deployed", draft.text)
-    if draft.status == "deployed" and not unchanged:
-        major, minor, _ = version.split(".")
-        version = _FIRST if version == _NEVER_DEPLOYED else f"{major}.{int(minor) + 1}.0"
-    fields = {name: getattr(draft, name) for name in Draft.model_fields}
-    return Skill(**fields, project=project, version=version)
+def redrafted(life: Life | None, project: Project, draft: Draft) -> Life:
+    """With the draft's evidence. Its text and its verdict wait for `absorbed`."""
+    if life is None:
+        fields = vars(draft) | {"status": "candidate"}
+        life = Life(skill=Skill(**fields, project=project, version=NEVER_DEPLOYED))
+    evidence = {name: getattr(draft, name) for name in _EVIDENCE}
+    return life.but(draft=draft).with_skill(project=project, **evidence)
+
+
+def unseen(life: Life) -> Life | None:
+    """A finding that goes away is forgotten, unless it was ever deployed: that one retires."""
+    if not life.versions or life.draft is None:
+        return None
+    return life.but(draft=life.draft.model_copy(update=_GONE))
+
+
+def absorbed(life: Life, *, review: bool) -> Life:
+    """With what is new in its latest draft, unless that must wait."""
+    draft = life.draft
+    if draft is None or life.held or (life.running and not _is_overruled(draft)):
+        return life
+    if draft.status != "deployed":
+        return _withdrawn(life, draft)
+    if review and waiting_text(life):
+        if life.is_deployed:
+            return life
+        reason = f"It waits for `wellworn skills approve {life.name}`."
+        return life.with_skill(**vars(draft) | {"status": "candidate", "reason": reason})
+    text, before = _text(life, draft), life.skill.text
+    life = life.but(base=draft.text).with_skill(commands=draft.commands, repairs=draft.repairs)
+    if life.is_deployed and text == before:
+        return _retested(life, draft) if text == draft.text else life
+    version = Version(
+        number=life.next_number,
+        parent=life.skill.version if life.versions else None,
+        status="current",
+        cause="findings" if life.versions else "creation",
+        reasoning=evidence(draft),
+        text=text,
+        edits=tuple(edits.between(before, text)) if life.is_deployed else (),
+        trials=draft.trials if text == draft.text else trials_of(life, text),
+    )
+    life = life.but(versions=(*life.versions, version)).serving(version.number)
+    return life.logged(f"Deploy {life.name} {version.number}", described(version))
+
+
+def waiting_text(life: Life) -> str | None:
+    """What the skill would say once its draft is taken in, if that is a change."""
+    if life.draft is None or life.draft.status != "deployed" or life.held:
+        return None
+    text = _text(life, life.draft)
+    return None if life.is_deployed and text == life.skill.text else text
+
+
+def retired(life: Life, reason: str) -> Life:
+    life = experiments.ended(life, "undecided", "The skill was retired.")
+    life = life.but(held=True).with_skill(status="retired", reason=reason)
+    return life.logged(f"Retire {life.name} {life.skill.version}", reason)
+
+
+def evidence(draft: Draft) -> str:
+    rounds = (f"- Round {r.round}: {r.problem} {r.cause} {r.fix}" for r in draft.repairs)
+    return "\n".join((f"Seen in {draft.sessions} sessions.", *rounds))
+
+
+def _text(life: Life, draft: Draft) -> str:
+    if not life.versions:
+        return draft.text
+    current = life.version(life.skill.version).text
+    text = merged(life.base, current, draft.text)
+    if text in (current, draft.text) or not failures(trials_of(life.but(base=draft.text), text)):
+        return text
+    return current
+
+
+def _is_overruled(draft: Draft) -> bool:
+    """The project's own instructions now cover it or forbid it, which no experiment outranks."""
+    forbidden = draft.status == "failed" and all(trial.passed for trial in draft.trials)
+    return forbidden or draft.status == "covered"
+
+
+def _withdrawn(life: Life, draft: Draft) -> Life:
+    if life.versions and life.skill.status != draft.status:
+        life = experiments.ended(life, "undecided", "The skill was withdrawn.")
+        subject = f"Withdraw {life.name} {life.skill.version} as {draft.status}"
+        life = life.logged(subject, draft.reason)
+    if draft.status == "retired":
+        return life.with_skill(**_GONE)
+    return life.with_skill(**vars(draft))
+
+
+def _retested(life: Life, draft: Draft) -> Life:
+    replays = (trial for trial in life.skill.trials if trial.level == "replay")
+    return life.with_version(life.skill.version, trials=(*draft.trials, *replays))

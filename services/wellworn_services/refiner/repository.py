@@ -2,27 +2,35 @@
 
 import shutil
 import stat
-from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
+from dulwich.config import ConfigFile
 from dulwich.index import commit_tree
 from dulwich.object_store import commit_tree_changes, tree_lookup_path
-from dulwich.objects import Blob, Commit, ObjectID
+from dulwich.objects import Blob, ObjectID
+from dulwich.objects import Commit as GitCommit
 from dulwich.refs import Ref
 from dulwich.repo import Repo
 
-from wellworn_core.values import now
+from wellworn_core.values import Value, now
 
 _BRANCH = Ref(b"refs/heads/main")
 _AUTHOR = b"Wellworn <wellworn@localhost>"
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(Value):
     """A symbolic link, where a file's text could be."""
 
     target: str
+
+
+Files = dict[str, str | Link | None]
+"""By path. None removes the file."""
+
+
+class Commit(Value):
+    message: str
+    files: Files
 
 
 class Repository:
@@ -41,28 +49,44 @@ class Repository:
                 return None
             return repo[blob].as_raw_string().decode()
 
-    def would_change(self, files: Mapping[str, str | Link | None]) -> bool:
-        return any(
-            self.read(name) != (content.target if isinstance(content, Link) else content)
-            for name, content in files.items()
+    def head(self) -> bytes | None:
+        with Repo(str(self._path)) as repo:
+            return repo.refs.as_dict().get(_BRANCH)
+
+    def remotes(self) -> dict[str, str]:
+        """Each one's address, by its name."""
+        config = ConfigFile.from_path(self._path / "config")
+        return {
+            section[1].decode(): config.get(section, b"url").decode()
+            for section in config.sections()
+            if section[0] == b"remote" and b"url" in dict(config.items(section))
+        }
+
+    def ends_with(self, commit: Commit) -> bool:
+        """Whether that is the latest commit."""
+        with Repo(str(self._path)) as repo:
+            if _BRANCH not in repo.refs or _head(repo).message != _encoded(commit.message):
+                return False
+        return all(
+            self.read(name) == (content.target if isinstance(content, Link) else content)
+            for name, content in commit.files.items()
         )
 
-    def commit(self, message: str, files: Mapping[str, str | Link | None]) -> None:
-        """Write files, and remove those given as None."""
+    def commit(self, change: Commit) -> None:
         with Repo(str(self._path)) as repo:
             tree = _head(repo).tree if _BRANCH in repo.refs else commit_tree(repo.object_store, [])
             changes = [
                 (name.encode(), *_stored(repo, content))
-                for name, content in files.items()
+                for name, content in change.files.items()
                 if content is not None or self.read(name) is not None
             ]
-            commit = Commit()
+            commit = GitCommit()
             commit.tree = commit_tree_changes(repo.object_store, tree, changes)
             commit.parents = [repo.refs[_BRANCH]] if _BRANCH in repo.refs else []
             commit.author = commit.committer = _AUTHOR
             commit.author_time = commit.commit_time = int(now().timestamp())
             commit.author_timezone = commit.commit_timezone = 0
-            commit.message = f"{message}\n".encode()
+            commit.message = _encoded(change.message)
             repo.object_store.add_object(commit)
             repo.refs[_BRANCH] = commit.id
 
@@ -80,11 +104,16 @@ def remove_stale_locks(repositories: Path) -> None:
         lock.unlink()
 
 
-def _head(repo: Repo) -> Commit:
+def _head(repo: Repo) -> GitCommit:
     """Raises KeyError before the first commit."""
     head = repo[repo.refs[_BRANCH]]
-    assert isinstance(head, Commit)
+    assert isinstance(head, GitCommit)
     return head
+
+
+def _encoded(message: str) -> bytes:
+    """Git takes any text in a message but NUL."""
+    return f"{message}\n".replace("\0", " ").encode()
 
 
 def _stored(repo: Repo, content: str | Link | None) -> tuple[int | None, ObjectID | None]:

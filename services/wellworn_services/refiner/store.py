@@ -1,13 +1,17 @@
 """The refiner's SQL."""
 
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from wellworn_core.events import FindingsChanged, GuidanceRead
+from wellworn_core.events import FindingsChanged, GuidanceRead, PatternsChanged
+from wellworn_core.patterns import Pattern
 from wellworn_core.skills import Skill
 from wellworn_runtime.database import upsert
+from wellworn_services.refiner.life import Life
+from wellworn_services.refiner.repository import Commit
 
 metadata = sa.MetaData()
 _projects = sa.Table(
@@ -26,7 +30,23 @@ _skills = sa.Table(
     sa.Column("project", sa.Text),
     sa.Column("scope", sa.Text, nullable=False),
     sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("experiments", sa.Integer, nullable=False),
     sa.Column("summary", sa.Text, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+)
+_patterns = sa.Table(
+    "patterns",
+    metadata,
+    sa.Column("user", sa.Text, primary_key=True),
+    sa.Column("name", sa.Text, primary_key=True),
+    sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("body", sa.Text, nullable=False),
+)
+_commits = sa.Table(
+    "commits",
+    metadata,
+    sa.Column("number", sa.Integer, primary_key=True),
+    sa.Column("user", sa.Text, nullable=False),
     sa.Column("body", sa.Text, nullable=False),
 )
 
@@ -63,19 +83,24 @@ def summaries(sql: sa.Connection, user: str) -> dict[str, Skill]:
     return {name: Skill.model_validate_json(text) for name, text in sorted(sql.execute(query))}
 
 
-def skills(sql: sa.Connection, user: str, names: Collection[str]) -> list[Skill]:
-    query = sa.select(_skills.c.body).where(_skills.c.user == user, _skills.c.name.in_(names))
-    found = (Skill.model_validate_json(body) for body in sql.scalars(query))
-    return sorted(found, key=lambda skill: skill.name)
+def lives(sql: sa.Connection, user: str, names: Collection[str]) -> list[Life]:
+    return _lives(sql, user, _skills.c.name.in_(names))
 
 
-def save_skill(sql: sa.Connection, user: str, skill: Skill) -> int:
+def contested(sql: sa.Connection, user: str) -> list[Life]:
+    """Those that have had an experiment."""
+    return _lives(sql, user, _skills.c.experiments > 0)
+
+
+def save_life(sql: sa.Connection, user: str, life: Life) -> int:
     """Return its new revision."""
+    skill = life.skill
     row = {
         "project": skill.project and skill.project.key,
         "scope": skill.scope,
+        "experiments": len(life.contests),
         "summary": skill.summary.model_dump_json(),
-        "body": skill.model_dump_json(),
+        "body": life.model_dump_json(),
     }
     insert = upsert(sql, _skills).values(user=user, name=skill.name, revision=1, **row)
     replace = insert.on_conflict_do_update(
@@ -85,5 +110,53 @@ def save_skill(sql: sa.Connection, user: str, skill: Skill) -> int:
     return revision
 
 
-def remove_skills(sql: sa.Connection, user: str, names: Collection[str]) -> None:
-    sql.execute(_skills.delete().where(_skills.c.user == user, _skills.c.name.in_(names)))
+def remove_skill(sql: sa.Connection, user: str, name: str) -> None:
+    sql.execute(_skills.delete().where(_skills.c.user == user, _skills.c.name == name))
+
+
+def patterns(sql: sa.Connection, user: str, name: str) -> tuple[Pattern, ...]:
+    query = sa.select(_patterns.c.body).where(_patterns.c.user == user, _patterns.c.name == name)
+    body = sql.scalar(query)
+    return PatternsChanged.model_validate_json(body).patterns if body else ()
+
+
+def save_patterns(sql: sa.Connection, name: str, event: PatternsChanged) -> bool:
+    """Keep those that are confirmed. False if a later revision is stored."""
+    confirmed = tuple(each for each in event.patterns if each.status == "confirmed")
+    body = event.model_copy(update={"patterns": confirmed}).model_dump_json()
+    row = {"revision": event.revision, "body": body}
+    insert = upsert(sql, _patterns).values(user=event.user, name=name, **row)
+    replace = insert.on_conflict_do_update(
+        index_elements=["user", "name"], set_=row, where=_patterns.c.revision < event.revision
+    )
+    return sql.scalar(replace.returning(_patterns.c.name)) is not None
+
+
+def add_commit(sql: sa.Connection, user: str, commit: Commit) -> None:
+    sql.execute(_commits.insert(), {"user": user, "body": commit.model_dump_json()})
+
+
+def oldest_commits(sql: sa.Connection) -> list[tuple[int, str, Commit]]:
+    """Each user's, with its number."""
+    firsts = sa.select(sa.func.min(_commits.c.number)).group_by(_commits.c.user)
+    rows = sql.execute(sa.select(_commits).where(_commits.c.number.in_(firsts)))
+    return [(row.number, row.user, Commit.model_validate_json(row.body)) for row in rows]
+
+
+def remove_commit(sql: sa.Connection, number: int) -> None:
+    sql.execute(_commits.delete().where(_commits.c.number == number))
+
+
+def waiting_commits(sql: sa.Connection) -> int:
+    return sql.scalar(sa.select(sa.func.count()).select_from(_commits)) or 0
+
+
+def take_turn(sql: sa.Connection, user: str) -> None:
+    """Wait for any other transaction on this user's skills. SQLite has one writer anyway."""
+    if sql.dialect.name != "sqlite":
+        sql.execute(sa.select(sa.func.pg_advisory_xact_lock(zlib.crc32(user.encode()))))
+
+
+def _lives(sql: sa.Connection, user: str, which: sa.ColumnElement[bool]) -> list[Life]:
+    bodies = sql.scalars(sa.select(_skills.c.body).where(_skills.c.user == user, which))
+    return sorted(map(Life.model_validate_json, bodies), key=lambda life: life.name)

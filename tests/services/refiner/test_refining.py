@@ -1,11 +1,10 @@
-import subprocess
-
 import pytest
 
 from tests.builders import SHOP
 from tests.procedures import PROCEDURE, migration
+from tests.services.refiner.running import git, refiner, settled
 from wellworn_core.activity import Project
-from wellworn_core.catalogue import PROJECTS, REFINER
+from wellworn_core.catalogue import REFINER
 from wellworn_core.commands import Programs
 from wellworn_core.errors import BadInput, NotFound
 from wellworn_core.events import FindingsChanged, GuidanceRead
@@ -14,8 +13,9 @@ from wellworn_core.queries import AddSkill, GetSkill, ListSkills
 from wellworn_core.serving import AddedSkill
 from wellworn_core.skills import Repair, Trial
 from wellworn_services.pattern_miner.workflows import find_workflows
-from wellworn_services.refiner import app, archive
-from wellworn_services.refiner.repository import Repository, remove_stale_locks
+from wellworn_services.refiner import archive
+from wellworn_services.refiner.life import Life
+from wellworn_services.refiner.repository import Commit, Repository, remove_stale_locks
 
 NOTES = "---\nname: Release Notes\ndescription: Writes notes. Use at a release.\n---\nWrite them.\n"
 
@@ -26,10 +26,6 @@ def findings(sessions, revision=1, project=SHOP):
     return FindingsChanged(user="u", project=project, revision=revision, workflows=workflows)
 
 
-def git(path, *arguments):
-    return subprocess.check_output(["git", "-C", path, *arguments], text=True)
-
-
 @pytest.fixture
 def repository(settings):
     return settings.data / REFINER / "skills" / "u.git"
@@ -38,12 +34,12 @@ def repository(settings):
 @pytest.fixture
 async def refine(settings_on_each_database, start, bus):
     """Send events, and return the learned skills."""
-    await start(app.build(settings_on_each_database))
+    await start(refiner(settings_on_each_database))
 
     async def refine(*events):
         for event in events:
             await bus.publish(event)
-        await bus.drained(PROJECTS, REFINER)
+        await settled(bus)
         listed = (await bus.ask(ListSkills(user="u"))).skills
         learned = [skill.name for skill in listed if skill.origin == "learned"]
         return [await bus.ask(GetSkill(user="u", name=name)) for name in learned]
@@ -101,6 +97,7 @@ async def test_adding_is_repeatable_and_numbers_a_clash(refine, bus, repository)
     assert await add(NOTES, resources={"refs/style.md": "Be brief."}) == first
     assert (await add(NOTES + "Then sign them.\n")).name == "release-notes-2"
     assert (await add(NOTES.replace("Release Notes", "executive"))).name == "executive-2"
+    await refine()
     assert git(repository, "show", "main:skills/release-notes/v1.0.0/refs/style.md") == "Be brief."
     with pytest.raises(BadInput, match="inside the skill's folder"):
         await add(NOTES, resources={"../outside": ""})
@@ -123,12 +120,17 @@ async def test_a_failed_skill_is_staged_with_its_rounds_and_a_retry_adds_no_comm
         }
     )
     path = tmp_path / "own" / "own.git"
-    for _ in range(2):
-        archive.record(Repository(path), {}, {failed.name: failed})
-    assert git(path, "rev-list", "--count", "main") == "1\n"
+    life = Life(skill=failed)
+    staging, removal = (
+        Commit(message=archive.message(*change), files=archive.changed_files(*change, {}))
+        for change in ((None, life), (life, None))
+    )
+    Repository(path).commit(staging)
+    assert Repository(path).ends_with(staging)
+    assert not Repository(path).ends_with(removal)
     staged = git(path, "show", f"main:staging/failed-skill-{failed.name}.md")
     assert "Round 1: Missed." in staged
     (path / "refs" / "heads" / "main.lock").touch()
     remove_stale_locks(path.parent)
-    archive.record(Repository(path), {failed.name: failed}, {failed.name: None})
-    assert git(path, "ls-tree", "-r", "--name-only", "main") == "registry.md\n"
+    Repository(path).commit(removal)
+    assert git(path, "ls-tree", "-r", "--name-only", "main") == ""

@@ -1,4 +1,4 @@
-"""Published skills, their deployed versions, and each project's lessons."""
+"""Published skills, their deployed versions and patterns, and each project's lessons."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -21,6 +21,13 @@ def upgrade() -> None:
         sa.Column("user", sa.Text, primary_key=True),
         sa.Column("name", sa.Text, primary_key=True),
         sa.Column("version", sa.Text, primary_key=True),
+        sa.Column("body", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "patterns",
+        sa.Column("user", sa.Text, primary_key=True),
+        sa.Column("skill", sa.Text, primary_key=True),
+        sa.Column("revision", sa.Integer, nullable=False),
         sa.Column("body", sa.Text, nullable=False),
     )
     op.create_table(

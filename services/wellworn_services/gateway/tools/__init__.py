@@ -7,11 +7,12 @@ from starlette.routing import Route
 
 from wellworn_runtime.bus import Bus
 from wellworn_services.gateway.callers import Callers
-from wellworn_services.gateway.tools import skills
+from wellworn_services.gateway.tools import refining, skills
 from wellworn_services.gateway.tools.endpoint import Endpoint
 
 _GROUPS = [
     skills.TOOLS,
+    refining.TOOLS,
 ]
 
 

@@ -1,0 +1,116 @@
+"""MONITOR: each use is kept, counted in its experiment, and may set off a change."""
+
+from datetime import timedelta
+
+from wellworn_core.arms import is_challenged
+from wellworn_core.events import SkillsUsed
+from wellworn_core.refinement import Use
+from wellworn_core.values import now
+from wellworn_runtime.outbox import Work
+from wellworn_runtime.store import Store
+from wellworn_services.refiner import (
+    evolution,
+    experiments,
+    proposals,
+    registry,
+    revising,
+    saving,
+    store,
+)
+from wellworn_services.refiner import use_store as uses
+from wellworn_services.refiner.life import Life
+from wellworn_services.refiner.saving import Library
+from wellworn_services.refiner.settings import RefinerSettings
+
+# EVOLVE looks at how a version does now, not at all that it ever did.
+_RECENT_USES = 50
+
+
+def take_uses(settings: RefinerSettings, event: SkillsUsed, work: Work) -> None:
+    library = Library(settings, event.user, work)
+    for use in event.uses:
+        life = saving.find(work.sql, event.user, use.skill)
+        known = life and use.version in {version.number for version in life.versions}
+        if not (life and known and uses.save(work.sql, event.user, event.revision, use)):
+            continue
+        if _is_entrant(life, use):
+            wait = timedelta(seconds=0 if use.reported else settings.settle_seconds)
+            uses.enter(work.sql, event.user, use, now() + wait)
+            life = _counted(library, life)
+        if life.is_deployed:
+            life = revising.corrected(life, proposals.from_feedback(life, use.corrections))
+            life = _evolved(library, life)
+        library.save(life)
+
+
+def count_settled(settings: RefinerSettings, records: Store) -> float | None:
+    """Count the runs whose outcome has had time to change."""
+    with records.read() as sql:
+        due = uses.next_due(sql)
+    if due is None:
+        return None
+    if due.at > now():
+        return (due.at - now()).total_seconds()
+    with records.write() as work:
+        library = Library(settings, due.user, work)
+        life = saving.get(work.sql, due.user, due.skill)
+        if life.running and life.running.challenge.experiment == due.experiment:
+            library.save(_counted(library, life))
+        else:
+            uses.close(work.sql, due.user, due.experiment)
+    return 0
+
+
+def _is_entrant(life: Life, use: Use) -> bool:
+    """Only if the coin picked its version. One that was asked for by number proves nothing."""
+    if life.running is None or use.experiment != life.running.challenge.experiment:
+        return False
+    challenge = life.running.challenge
+    challenged = is_challenged(challenge.salt, use.session)
+    return use.version == (challenge.version if challenged else life.running.current)
+
+
+def _counted(library: Library, life: Life) -> Life:
+    assert life.running
+    contest, at = life.running, now()
+    pending = uses.pending(library.sql, library.user, contest.challenge.experiment)
+    while life.running and pending and pending[0].due <= at:
+        use = pending.pop(0).use
+        uses.close(library.sql, library.user, contest.challenge.experiment, use.session)
+        later = [experiments.entrant(contest, each.use).run for each in pending]
+        life = experiments.counted(life, experiments.entrant(contest, use), later)
+    return life
+
+
+def _evolved(library: Library, life: Life) -> Life:
+    recent = uses.latest(library.sql, library.user, life.name, life.skill.version, _RECENT_USES)
+    if len(recent) < evolution.MIN_USES:
+        return life
+    life = life.but(measured_on=now().date().isoformat())
+    if any(version.status in ("running", "queued", "waiting") for version in life.versions):
+        return life
+    if not library.review:
+        life = _merged(library, life)
+    project = life.skill.project
+    findings = store.known(library.sql, library.user, project.key).findings if project else None
+    change = evolution.repair(life, recent, findings.pitfalls if findings else ())
+    return revising.challenged(
+        life, change or evolution.widening(life, recent), review=library.review
+    )
+
+
+def _merged(library: Library, life: Life) -> Life:
+    """With a near-twin that has no more uses taken in, and retired."""
+    if not life.skill.keys:
+        return life
+    names = [name for name, s in library.listed.items() if set(s.keys) & set(life.skill.keys)]
+    totals = uses.totals(library.sql, library.user)
+    for twin in store.lives(library.sql, library.user, names):
+        theirs = totals[twin.name].uses if twin.name in totals else 0
+        if not evolution.are_twins(life, twin) or theirs > totals[life.name].uses:
+            continue
+        change, before = evolution.merger(life, twin), life.skill.version
+        life = revising.corrected(life, change)
+        if life.skill.version != before or not change.edits:
+            library.save(registry.retired(twin, f"It was merged into {life.name}."))
+    return life
