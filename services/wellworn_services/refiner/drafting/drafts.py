@@ -10,7 +10,7 @@ from wellworn_core.commands.traits import traits
 from wellworn_core.guidance import Guidance
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.skills import Draft, Status, Trial
-from wellworn_core.workflow import Workflow
+from wellworn_core.workflow import Workflow, is_file_chore
 from wellworn_services.refiner.drafting.advice import advice
 from wellworn_services.refiner.drafting.back_test import MIN_REQUIRED, Tested, back_test
 from wellworn_services.refiner.drafting.coverage import Covered, coverage
@@ -52,7 +52,7 @@ def draft_skills(
 
 def _is_ours(guidance: Guidance, names: Collection[str]) -> bool:
     """A skill that was written to disk must not come back and cover itself."""
-    skill = skill_in(guidance)
+    skill = skill_in(guidance) if skill_file.GENERATOR in guidance.text else None
     return skill is not None and skill.generated and skill.name in names
 
 
@@ -98,8 +98,7 @@ class _Drafter:
         lint = Trial(level="lint", passed=not problems, detail="; ".join(problems) or "no problems")
         covered = coverage(steps, headings.title, self.instructions)
         status, reason = self._verdict(writer, steps, covered, lint, tested)
-        if status in ("deployed", "covered"):
-            self.references[workflow.id] = _reference(steps, name if status == "deployed" else None)
+        self.references[workflow.id] = _reference(steps, name if status == "deployed" else None)
         return Draft(
             workflow=workflow.id,
             keys=tuple(
@@ -143,11 +142,14 @@ class _Drafter:
 
 
 def _is_trivial(plan: Plan) -> bool:
-    """Whether too little of it recurs: fewer than three commands, unless they are checks."""
+    """Whether it is mostly chores, another skill and a check more, or a pair that are no checks."""
     effects = [step.command.effect for step in plan if step.command]
-    if sum(step.required for step in plan) < MIN_REQUIRED:
+    chores = sum(is_file_chore(step.command) for step in plan if step.command)
+    if min(sum(step.required for step in plan), len(plan) - chores) < MIN_REQUIRED:
         return True
-    return len(plan) == len(effects) == MIN_REQUIRED and not set(effects) <= {"check", "unknown"}
+    if len(effects) < len(plan):
+        return set(effects) <= {"check", "read"} and len(effects) <= MIN_REQUIRED
+    return len(plan) == MIN_REQUIRED and not set(effects) <= {"check", "unknown"}
 
 
 def _concerns(correction: Correction, workflow: Workflow) -> bool:
