@@ -13,7 +13,7 @@ settings.load_profile("seeded")
 
 # Fetched servers are shared by all tests, so the cache is fixed before HOME changes.
 os.environ.setdefault("XDG_CACHE_HOME", str(platformdirs.user_cache_path()))
-_KEPT = ("WELLWORN_NATS_SERVER", "WELLWORN_REDIS_SERVER", "WELLWORN_POSTGRES")
+_KEPT = ("WELLWORN_NATS_SERVER", "WELLWORN_REDIS_SERVER", "WELLWORN_POSTGRES", "WELLWORN_BWRAP")
 _AGENTS = ("CLAUDE_", "CODEX_", "GEMINI_", "ANTHROPIC_", "XDG_DATA_HOME", "XDG_CONFIG_HOME")
 
 

@@ -25,6 +25,16 @@ from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.metrics import Overview, SkillMetrics
 from wellworn_core.patterns import Studies, Study
+from wellworn_core.refinement import (
+    Decided,
+    Decision,
+    Experiment,
+    Experiments,
+    History,
+    Proposal,
+    Replayed,
+    Version,
+)
 from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
@@ -81,8 +91,24 @@ class Client:
     def manifest(self, project: Project | None = None) -> Manifest:
         return self.call("POST", "/v1/manifest", Manifest, project)
 
-    def served(self, name: str, surface: Surface = "terminal") -> ServedSkill:
-        return self.call("GET", f"/v1/served/{quote(name, safe='')}?surface={surface}", ServedSkill)
+    def served(self, name: str, surface: Surface = "terminal", version: str = "") -> ServedSkill:
+        options = f"surface={surface}&version={quote(version, safe='')}"
+        return self.call("GET", f"/v1/served/{quote(name, safe='')}?{options}", ServedSkill)
+
+    def history(self, name: str) -> History:
+        return self.call("GET", f"/v1/skills/{quote(name, safe='')}/history", History)
+
+    def propose(self, name: str, proposal: Proposal) -> Version:
+        return self.call("POST", f"/v1/skills/{quote(name, safe='')}/proposals", Version, proposal)
+
+    def decide(self, name: str, decision: Decision) -> Decided:
+        return self.call("POST", f"/v1/skills/{quote(name, safe='')}/decisions", Decided, decision)
+
+    def record_replay(self, name: str, replayed: Replayed) -> Version:
+        return self.call("POST", f"/v1/skills/{quote(name, safe='')}/replays", Version, replayed)
+
+    def experiments(self) -> tuple[Experiment, ...]:
+        return self.call("GET", "/v1/experiments", Experiments).experiments
 
     def resource(self, name: str, path: str) -> Resource:
         address = f"/v1/served/{quote(name, safe='')}/resource?path={quote(path, safe='')}"

@@ -12,11 +12,12 @@ from wellworn_core.errors import BadInput, WellwornError
 # The hook is only listed: `__main__` runs it without loading any of this.
 _COMMANDS = {
     "learn": ("learn:learn", "Learn skills and pitfalls from agents' history."),
-    "skills": ("skills:commands", "List, read, export, share, add and lint skills."),
+    "skills": ("skills:commands", "List, read, add, share, promote and roll back skills."),
     "pitfalls": ("lessons:pitfalls", "List calls that keep failing, with what works."),
     "corrections": ("lessons:corrections", "List what people had to tell the agent again."),
     "patterns": ("patterns:patterns", "List the steps that go with success or failure."),
     "report": ("metrics:report", "Show the week, or how one skill does."),
+    "experiments": ("experiments:experiments", "Show how new versions of skills are faring."),
     "install": ("install:install", "Connect Claude Code in a project."),
     "uninstall": ("install:uninstall", "Take out what install put in."),
     "doctor": ("doctor:doctor", "Check the whole chain, and say how to fix each break."),

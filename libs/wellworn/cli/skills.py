@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wellworn.cli import library, share
+from wellworn.cli import library, replay, share, versions
 from wellworn.cli.lessons import of_project
 from wellworn.cli.output import Json, ProjectFilter, counted, day, emit, heading, line, table
 from wellworn.client import Client
@@ -84,6 +84,13 @@ def export(
     line(f"Wrote {counted(len(result.written), 'skill')} to {folder}.")
 
 
+commands.command()(versions.diff)
+commands.command()(versions.log)
+commands.command()(versions.approve)
+commands.command()(versions.promote)
+commands.command()(versions.rollback)
+commands.command()(versions.retire)
+commands.command()(replay.replay)
 commands.command()(share.share)
 commands.command()(library.add)
 commands.command()(library.lint)

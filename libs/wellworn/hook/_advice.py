@@ -97,7 +97,6 @@ def fitting(notes: Notes, told: list[str]) -> Notes:
     return kept
 
 
-def reply(event: str, notes: Notes) -> bytes:
+def worded(notes: Notes) -> str:
     lines = ("<wellworn>", _OPENING, *(f"- {text}" for text in notes.values()), "</wellworn>")
-    output = {"hookEventName": event, "additionalContext": "\n".join(lines)}
-    return json.dumps({"hookSpecificOutput": output}).encode() + b"\n"
+    return "\n".join(lines)

@@ -72,6 +72,7 @@ def _handle(home: str, payload: Payload, now: float) -> None:
     ledger = sessions.memory(home, destination.key, payload["session_id"])
     with ledger as memory:
         capture = Capture(payload, memory, now)
+        instructions = _serve_skill(home, event, capture, [memory.get("start"), memory.get("root")])
         if capture.prompts or capture.steps:
             part = {"session": capture.session, "prompts": capture.prompts, "steps": capture.steps}
             Spool(home, destination.key).add({"parts": [part]})
@@ -80,12 +81,15 @@ def _handle(home: str, payload: Payload, now: float) -> None:
         # A session often starts before the stack is up. Its opening then falls to a later hook.
         if event == "SessionStart":
             memory["unrefreshed"] = memory["unadvised"] = True
+        if instructions:
+            _tell(event, instructions)
         if not destination.url:
             return
         refresh = memory.pop("unrefreshed", False) or event in _ENDS
     folders = [memory.get("start", ""), memory.get("root", "")] if refresh else []
     _background.start(home, destination, folders)
-    if event in (*_ENDS, "PostToolBatch") or not _advice.wanted():
+    # A hook has one reply. Advice that this one had no room for falls to a later one.
+    if instructions or event in (*_ENDS, "PostToolBatch") or not _advice.wanted():
         return
     opening = memory.get("unadvised", False) and not payload.get("agent_id")
     if occasions := _advice.occasions(event, capture, start=opening):
@@ -99,5 +103,20 @@ def _handle(home: str, payload: Payload, now: float) -> None:
             if opening:
                 memory["unadvised"] = False
         if notes:
-            sys.stdout.buffer.write(_advice.reply(event, notes))
-            sys.stdout.flush()
+            _tell(event, _advice.worded(notes))
+
+
+def _serve_skill(home: str, event: str, capture: Capture, folders: list[str | None]) -> str:
+    """If a skill of ours is being loaded, note its version. In an experiment, return its text."""
+    for entry in (*capture.prompts, *capture.steps) if event != "PostToolBatch" else ():
+        if entry.get("kind") == "command" or entry.get("tool") == "Skill":
+            from wellworn.hook import skill_cache
+
+            return skill_cache.serve(home, filter(None, folders), capture.session["id"], entry)
+    return ""
+
+
+def _tell(event: str, context: str) -> None:
+    output = {"hookEventName": event, "additionalContext": context}
+    sys.stdout.buffer.write(json.dumps({"hookSpecificOutput": output}).encode() + b"\n")
+    sys.stdout.flush()

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from wellworn.client import Client
 from wellworn.exporting import is_ours, skill_path, write_unless_edited
+from wellworn.installing import _stubs
 from wellworn.projects import locate
 from wellworn_core.activity import Project
 from wellworn_core.errors import BadInput, NotFound
@@ -71,15 +72,16 @@ def sync(client: Client, folder: Path) -> Synced:
     (folder / FOLDER).mkdir(parents=True, exist_ok=True)
     for name in state.left_over:
         withdraw(folder / FOLDER / name)
-    for name in state.behind:
+    for skill in (each for each in skills if each.name in state.behind):
         with suppress(NotFound):  # retired since the manifest was read
-            _write(client, name, folder / FOLDER / name)
+            _write(client, skill, folder / FOLDER / skill.name)
     return compare(folder, skills)
 
 
 def withdraw(skill: Path) -> bool:
     """Remove one of ours. False if a person has edited it: it then becomes theirs."""
     untouched = _is_free(skill)
+    _stubs.forget(skill)
     for file in _files(skill) if untouched else ():
         file.unlink()
     (skill / _MARK).unlink()
@@ -97,30 +99,32 @@ def share(client: Client, folder: Path, name: str) -> Path:
         owner = served.project.name if served.project else "another project"
         raise BadInput(f"{name} belongs to {owner}. Share it from that project's folder.")
     if _is_free(skill):
-        _write(client, served.name, skill)
+        _write(client, served, skill)
     if _is_mark(skill / _MARK):
         (skill / _MARK).unlink()
     return skill
 
 
-def _write(client: Client, name: str, skill: Path) -> None:
-    served = client.served(name)
+def _write(client: Client, listed: ListedSkill, skill: Path) -> None:
+    served = client.served(listed.name, version=listed.version)
     texts = {
-        skill / path: client.resource(name, path).text
+        skill / path: client.resource(listed.name, path).text
         for path in served.resources
         if _stays_inside(path)
     }
     # SKILL.md goes last, since it is what makes the client offer the skill.
-    texts[skill / "SKILL.md"] = served.text
+    texts |= _stubs.files(client, skill, served, listed.challenge)
     skill.mkdir(parents=True, exist_ok=True)
     (skill / _MARK).write_bytes(_MARK_OPENING + b"*\n")
     for file in set(_files(skill)) - texts.keys():
         if is_ours(file):
             file.unlink()
+            with suppress(OSError):
+                file.parent.rmdir()
     for file, text in texts.items():
         if write_unless_edited(file, text) and text.startswith("#!"):
             file.chmod(file.stat().st_mode | 0o100)
-    (skill / _MARK).write_bytes(_mark(served))
+    (skill / _MARK).write_bytes(_mark(listed))
 
 
 def _stays_inside(resource: str) -> bool:
@@ -130,7 +134,8 @@ def _stays_inside(resource: str) -> bool:
 
 
 def _mark(skill: ListedSkill) -> bytes:
-    return _MARK_OPENING + f"# {skill.version!r} {skill.sha256!r}\n*\n".encode()
+    experiment = f" {skill.challenge.experiment!r}" if skill.challenge else ""
+    return _MARK_OPENING + f"# {skill.version!r} {skill.sha256!r}{experiment}\n*\n".encode()
 
 
 def _is_mark(path: Path) -> bool:

@@ -36,6 +36,9 @@ _PROGRAMS = {
     "postgres": _Program(
         "WELLWORN_POSTGRES", {CONDA_FORGE: "postgresql", HOMEBREW: "postgresql@17"}
     ),
+    "bwrap": _Program(
+        "WELLWORN_BWRAP", {CONDA_FORGE: "bubblewrap", DEBIAN: "bubblewrap", HOMEBREW: "bubblewrap"}
+    ),
 }
 _NEEDED_BY_THE_STACK = ("nats-server", "redis-server")
 
@@ -47,9 +50,12 @@ def find(name: str) -> Path:
     """The program's path. If the machine has none it is fetched, which is said on stderr."""
     if name not in _PROGRAMS:
         raise BadInput(f"There is no server named {name!r}. Known: {', '.join(_PROGRAMS)}.")
-    program = _PROGRAMS[name]
-    folder = _cache_folder() / name
-    return _by_setting(program) or _on_path(name) or _cached(folder) or _fetch(name, folder)
+    return installed(name) or _fetch(name, _cache_folder() / name)
+
+
+def installed(name: str) -> Path | None:
+    """The program's path, if the machine already has it."""
+    return _by_setting(_PROGRAMS[name]) or _on_path(name) or _cached(_cache_folder() / name)
 
 
 def stack_settings() -> dict[str, str]:
