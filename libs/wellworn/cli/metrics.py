@@ -19,7 +19,7 @@ _NOT_OBSERVED = "-"
 
 
 def report(
-    skill: Annotated[str | None, typer.Argument(help="Report on this skill.")] = None,
+    skill: Annotated[str | None, typer.Argument(metavar="[SKILL]", help="One skill.")] = None,
     days: Annotated[
         int | None,
         typer.Option(

@@ -18,7 +18,7 @@ _MOST_NAMED = 8
 
 
 def patterns(
-    skill: Annotated[str | None, typer.Argument(help="Only this skill.")] = None,
+    skill: Annotated[str | None, typer.Argument(metavar="[SKILL]", help="Only this skill.")] = None,
     project: ProjectFilter = None,
     every: Annotated[bool, typer.Option("--all", help="Show every candidate.")] = False,
     as_json: Json = False,
@@ -37,6 +37,8 @@ def patterns(
         return
     if not any(study.confirmed for study in studies):
         line("No pattern is confirmed.")
+    if not studies and project is None:
+        line("No run is recorded yet. `wellworn learn` reads your agents' history.")
     for study in studies:
         if study.patterns:
             _show(study, every)
@@ -95,16 +97,14 @@ def _show(study: Study, every: bool) -> None:
 
 
 def _explain_silence(studies: Sequence[Study]) -> None:
-    if not any(study.runs for study in studies):
-        if studies:
-            heading("No run with recorded steps and a known outcome")
-            line(_names(studies), indent=2)
+    if not studies:
         return
+    most = max(studies, key=lambda study: study.runs)
     heading("No candidates")
-    for study in studies[:_MOST_NAMED]:
-        line(f"{_name(study)}: {counted(study.runs, 'run')}. {outlook(study)}", indent=2)
-    if rest := studies[_MOST_NAMED:]:
-        line(plain(f"and {len(rest):,} more with fewer runs", "dim"), indent=2)
+    line(_names(studies), indent=2)
+    known = f"{counted(most.runs, 'run')} with steps and a known outcome"
+    has = f"{_name(most)} has the most: {known}" if studies[1:] else f"It has {known}"
+    line(f"{has}. {outlook(most)}", indent=2)
 
 
 def _standing(pattern: Pattern) -> str:

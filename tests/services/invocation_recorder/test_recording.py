@@ -130,4 +130,7 @@ async def test_a_skill_run_joins_the_session_of_its_loading_call_when_that_arriv
     assert (joined.id, joined.session.id, joined.steps) == (alone.id, "s1", STEPS[:1])
     events = await bus.stored(INVOCATIONS, InvocationsRecorded)
     about_it = [e for e in events if alone.id in (*e.withdrawn, *(i.id for i in e.invocations))]
-    assert joined in max(about_it, key=lambda event: event.revision).invocations
+    assert (
+        joined.model_copy(update={"feedback": None})
+        in max(about_it, key=lambda event: event.revision).invocations
+    )

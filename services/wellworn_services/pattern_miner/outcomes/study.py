@@ -18,7 +18,7 @@ _RUNS_NAMED = 5
 # An e-value beyond this says nothing more, and soon overflows.
 _LOG_CERTAIN = math.log(1e12)
 # About the median that a gap of 30 points takes, in 40% of runs of some forty steps.
-_RUNS_FOR_A_LARGE_GAP = 250
+_RUNS_FOR_A_LARGE_GAP = 200
 
 
 def study(subject: Subject, samples: Iterable[Sample]) -> Study:
@@ -129,7 +129,7 @@ def _fewest_more_runs(patterns: Sequence[Pattern], runs: int) -> int | None:
         return None
     estimates = [each.evidence.more_runs for each in patterns if each.evidence.more_runs]
     if not estimates and runs < _RUNS_FOR_A_LARGE_GAP:
-        return _rounded_up(_RUNS_FOR_A_LARGE_GAP - runs)
+        return _RUNS_FOR_A_LARGE_GAP - runs
     return min(estimates, default=None)
 
 

@@ -1,0 +1,53 @@
+import pytest
+
+from tests.builders import SHOP
+from tests.bus import eventually
+from tests.runs import PAIR, SKILL, runs
+from wellworn_core.activity import Project
+from wellworn_core.catalogue import MINER, PROJECTS
+from wellworn_core.events import InvocationsClosed, InvocationsRecorded, PatternsChanged
+from wellworn_core.metrics import ListStudies
+from wellworn_runtime.health import survey
+from wellworn_services.pattern_miner import app
+
+HISTORY = runs(40, 1, 0) + runs(40, 1, 0, first=40, project=Project.named("blog"))
+
+
+@pytest.fixture
+async def mine(settings_on_each_database, start, bus):
+    """Record, close, and return what has been announced so far."""
+    await start(app.build(settings_on_each_database))
+
+    async def idle():
+        return not next(s for s in (await survey(bus)).services if s.name == MINER).backlog
+
+    async def mine(revision, **snapshots):
+        await bus.publish(InvocationsRecorded(user="u", revision=revision, **snapshots))
+        await bus.publish(InvocationsClosed(user="u"))
+        await eventually(idle)
+        return await bus.stored(PROJECTS, PatternsChanged)
+
+    return mine
+
+
+async def test_a_skill_is_announced_once_for_all_its_projects(mine, bus):
+    [changed] = await mine(1, invocations=HISTORY)
+    assert (changed.skill, changed.project) == (SKILL, None)
+    assert [p.steps for p in changed.patterns if p.status == "confirmed"] == [PAIR]
+    assert len(await mine(2, invocations=HISTORY)) == 1
+    assert [study.runs for study in (await bus.ask(ListStudies(user="u"))).studies] == [80]
+    assert (await bus.ask(ListStudies(user="other"))).studies == ()
+
+
+async def test_patterns_go_with_the_runs_that_showed_them(mine, bus):
+    await mine(1, invocations=HISTORY)
+    first, last = await mine(2, withdrawn=[each.id for each in HISTORY])
+    assert (last.patterns, last.revision > first.revision) == ((), True)
+    assert (await bus.ask(ListStudies(user="u"))).studies == ()
+
+
+async def test_runs_under_no_skill_are_one_project_however_its_name_is_spelled(mine, bus):
+    shouted = runs(30, 1, 0, first=30, skill=None, project=Project.named("SHOP"))
+    [changed] = await mine(1, invocations=runs(30, 1, 0, skill=None) + shouted)
+    assert (changed.skill, changed.project.key) == (None, SHOP.key)
+    assert changed.patterns[0].evidence.runs == 60
