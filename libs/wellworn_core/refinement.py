@@ -72,7 +72,8 @@ class Experiment(Value):
     effect: Effect | None
     e_better: float
     e_worse: float
-    e_needed: float
+    e_to_promote: float
+    e_to_roll_back: float
     horizon: int
     more_runs: int | None
     """About how many more would decide it, if the estimate is right and the horizon allows."""

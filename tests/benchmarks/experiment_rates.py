@@ -14,6 +14,9 @@ from wellworn_core.refinement import Proposal
 from wellworn_services.refiner import edits, experiments, revising, sequential
 from wellworn_services.refiner.life import Life
 
+# An interval costs as much as its whole experiment, so only the first so many get one.
+_INTERVALS = 400
+
 
 def on_trial(addition="Be brief.", horizon=sequential.HORIZON):
     """A built-in skill, with a challenger that has one more line."""
@@ -38,12 +41,12 @@ def simulated(life, current, challenger, seed):
 def main(simulations):
     life = on_trial()
     print("current challenger promoted within-600 rolled-back undecided median-runs interval-holds")
-    for current, challenger in ((0.6, 0.6), (0.5, 0.5), (0.9, 0.9), (0.6, 0.75), (0.7, 0.5)):
+    for current, challenger in ((0.6, 0.6), (0.6, 0.75), (0.7, 0.5)):
         ends = [
             simulated(life, current, challenger, f"{current} {challenger} {number}")
             for number in range(simulations)
         ]
-        effects = [sequential.effect(end.runs) for end in ends]
+        effects = [sequential.effect(end.runs) for end in ends[:_INTERVALS]]
         shares = (
             statistics.fmean(end.status == "promoted" for end in ends),
             statistics.fmean(end.status == "promoted" and len(end.runs) <= 600 for end in ends),

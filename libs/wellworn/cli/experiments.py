@@ -39,8 +39,9 @@ def _needed(experiment: Experiment) -> str:
     if experiment.effect is None:
         return "Not known yet: it needs runs in both arms."
     evidence = (
-        f"Not known yet: the evidence is {experiment.e_better:.1f} for it and "
-        f"{experiment.e_worse:.1f} against, and {experiment.e_needed:g} decides."
+        f"Not known yet: the evidence is {experiment.e_better:.1f} for it "
+        f"({experiment.e_to_promote:g} promotes) and {experiment.e_worse:.1f} against "
+        f"({experiment.e_to_roll_back:g} rolls back)."
     )
     if experiment.more_runs:
         return (

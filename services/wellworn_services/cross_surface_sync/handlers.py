@@ -63,7 +63,7 @@ def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
         surface=query.surface,
         instructions=render(frontmatter.read(skill.text).body, query.surface, skill.resources),
         resources=tuple(sorted(skill.resources)),
-        lessons=tuple(map(advice.line, lessons)),
+        lessons=(*standings.learnings(query.surface, skill, patterns), *map(advice.line, lessons)),
     )
 
 

@@ -1,5 +1,6 @@
 """What a surface is told of a pattern: as it is, adapted and marked as unproven, or nothing."""
 
+import re
 from collections.abc import Iterable
 
 from wellworn_core.activity import Surface
@@ -7,6 +8,7 @@ from wellworn_core.patterns import Pattern, guidance_line
 from wellworn_core.skill_file import made_inert
 from wellworn_core.skills import Skill
 
+_STEP = re.compile(r"\b(?:[Uu]se |(then ))`([^`]+)`")
 _PASTE_FILES = "ask the user to paste the relevant files or logs"
 _SEARCH = "ask the user to search the files or logs and paste what matches"
 _GIVE_EDITS = "give the user the edit to apply"
@@ -28,6 +30,12 @@ def on(surface: Surface, skill: Skill, patterns: Iterable[Pattern]) -> Skill:
     return skill.model_copy(update={"text": text})
 
 
+def learnings(surface: Surface, skill: Skill, patterns: Iterable[Pattern]) -> list[str]:
+    """The confirmed patterns that this version has, as `on` words them."""
+    told = (_told(each, surface) for each in patterns if each.status == "confirmed")
+    return [text for text in map(made_inert, filter(None, told)) if f"- {text}\n" in skill.text]
+
+
 def _told(pattern: Pattern, surface: Surface) -> str | None:
     standing = pattern.standing_on(surface)
     if standing == "contradicted":
@@ -44,9 +52,8 @@ def _for_web(pattern: Pattern) -> str:
     line = guidance_line(pattern)
     if not pattern.helps:
         return line
-    steps = ", then ".join(f"`{step}`" for step in pattern.steps)
-    asked = ", then ".join(dict.fromkeys(map(_asked, pattern.steps)))
-    return line.replace(f"Use {steps}", asked[0].upper() + asked[1:]).replace(f"use {steps}", asked)
+    asked = _STEP.sub(lambda step: f"{step[1] or ''}{_asked(step[2])}", line)
+    return asked[0].upper() + asked[1:]
 
 
 def _asked(step: str) -> str:

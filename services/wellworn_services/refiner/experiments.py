@@ -2,6 +2,7 @@
 
 import secrets
 from collections.abc import Sequence
+from functools import reduce
 from typing import Literal, NamedTuple
 
 from wellworn_core.refinement import Arm, Experiment, Use, Version
@@ -10,7 +11,7 @@ from wellworn_core.values import now
 from wellworn_services.refiner import sequential
 from wellworn_services.refiner.life import Contest, Life
 from wellworn_services.refiner.merging import merged
-from wellworn_services.refiner.sequential import Run
+from wellworn_services.refiner.sequential import Run, Score
 from wellworn_services.refiner.trials import dropped_checks, failures, trials_of
 
 # A challenger whose runs have a check less than half as often has dropped it, whatever it says.
@@ -59,23 +60,19 @@ def rebased(life: Life, version: Version) -> Life:
 
 def counted(life: Life, new: Entrant, pending: Sequence[Run] = ()) -> Life:
     """After one more run. `pending` has those that are not counted yet, as they stand now."""
-    assert life.running
-    checked = list(life.running.checked)
-    checked[new.run.challenged] += new.checked
-    score = life.running.score.after(new.run)
-    life = life.with_contest(runs=(*life.running.runs, new.run), score=score, checked=(*checked,))
     contest = life.contests[-1]
-    if score.verdict == "worse":
+    checked = list(contest.checked)
+    checked[new.run.challenged] += new.checked
+    score = contest.score.after(new.run)
+    life = life.with_contest(runs=(*contest.runs, new.run), score=score, checked=tuple(checked))
+    if (verdict := score.verdict) == "worse":
         return ended(life, "rolled_back", "It did worse.")
-    if score.verdict == "better":
-        # A reported outcome is counted at once and silence later, which must not flatter an arm.
-        for run in pending:
-            score = score.after(run)
-    if score.verdict == "better" and contest.score.verdict:
-        if reason := obstacle(life, contest):
+    # A reported outcome is counted at once and silence later, which must not flatter an arm.
+    if verdict == "better" and reduce(Score.after, pending, score).verdict == "better":
+        if reason := obstacle(life, life.contests[-1]):
             return ended(life, "undecided", f"It scored better, but a person must decide. {reason}")
         return ended(life, "promoted", "It did better.")
-    if contest.score.runs >= contest.horizon:
+    if score.runs >= contest.horizon:
         return ended(life, "undecided", f"{contest.horizon:,} runs showed no clear difference.")
     return life
 
@@ -126,7 +123,8 @@ def shown(life: Life, contest: Contest, pending: int) -> Experiment:
         effect=effect,
         e_better=score.e_better,
         e_worse=score.e_worse,
-        e_needed=sequential.E_NEEDED,
+        e_to_promote=sequential.E_TO_PROMOTE,
+        e_to_roll_back=sequential.E_TO_ROLL_BACK,
         horizon=contest.horizon,
         more_runs=more if more and score.runs + more <= contest.horizon else None,
         obstacle=obstacle(life, contest),

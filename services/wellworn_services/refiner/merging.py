@@ -58,7 +58,7 @@ def _plain(lines: list[str]) -> list[str]:
 def _tidied(lines: list[str]) -> list[str]:
     """With each list numbered anew, and one heading where both sides opened the same section."""
     tidy: list[str] = []
-    number, heading, fenced, joining = 0, "", False, False
+    number, heading, in_list, fenced, joining = 0, "", False, False, False
     for line in lines:
         fenced ^= line.lstrip().startswith(("```", "~~~"))
         if joining and not line:
@@ -69,11 +69,12 @@ def _tidied(lines: list[str]) -> list[str]:
                 tidy.pop()
             continue
         if not fenced and line.startswith("#"):
-            number, heading = 0, line
+            heading, in_list = line, False
         elif not fenced and (own := _NUMBER.match(line)):
-            number = number + 1 if number else int(own[0])
+            goes_on = in_list or int(own[0]) == number + 1
+            number, in_list = number + 1 if goes_on else 1, True
             line = _NUMBER.sub(str(number), line)
         elif line[:1].strip():
-            number = 0
+            in_list = False
         tidy.append(line)
     return tidy

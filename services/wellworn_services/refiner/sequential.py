@@ -7,21 +7,22 @@ at most ALPHA. A second gambler bets the other way.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from math import ceil, log
-from typing import Literal, NamedTuple, Self
+from math import ceil, log, prod
+from typing import Literal, NamedTuple
 
 from wellworn_core.refinement import Arm, Effect
-from wellworn_core.values import Value
 
 ALPHA = 0.05
-E_NEEDED = 1 / ALPHA
+E_TO_PROMOTE = 1 / ALPHA
+E_TO_ROLL_BACK = 10.0
+"""Lower, since serving a harmful text costs more than dropping one that makes no difference."""
 HORIZON = 1000
 """Runs. A gain of 15 points is nearly always found by then, and other changes wait for it."""
 
 # The best stake is about twice the true effect, so these suit effects of 10 to 35 points. Under
 # 2/3, no bet can lose everything, whatever effect it is made against.
 _STAKES = (0.25, 0.45, 0.65)
-_HALVINGS = 11
+_HALVINGS = 9
 
 Verdict = Literal["better", "worse"]
 
@@ -31,7 +32,7 @@ class Run(NamedTuple):
     succeeded: bool
 
 
-class Score(Value):
+class Score(NamedTuple):
     """All that the test remembers of its runs."""
 
     runs: int = 0
@@ -40,9 +41,9 @@ class Score(Value):
     for_worse: tuple[float, ...] = (1.0,) * len(_STAKES)
     """The wealth of each gambler at each stake."""
 
-    def after(self, run: Run) -> Self:
+    def after(self, run: Run) -> "Score":
         gain = _gain(run, self.runs, self.successes)
-        return type(self)(
+        return Score(
             runs=self.runs + 1,
             successes=self.successes + run.succeeded,
             for_better=_bet(self.for_better, gain),
@@ -59,9 +60,9 @@ class Score(Value):
 
     @property
     def verdict(self) -> Verdict | None:
-        if self.e_better >= E_NEEDED:
+        if self.e_better >= E_TO_PROMOTE:
             return "better"
-        return "worse" if self.e_worse >= E_NEEDED else None
+        return "worse" if self.e_worse >= E_TO_ROLL_BACK else None
 
 
 def arm(runs: Iterable[Run], *, challenged: bool) -> Arm:
@@ -70,7 +71,7 @@ def arm(runs: Iterable[Run], *, challenged: bool) -> Arm:
 
 
 def effect(runs: Sequence[Run]) -> Effect | None:
-    """The interval holds every effect against which neither gambler would have won."""
+    """The interval holds every effect against which neither gambler would have made 1/ALPHA."""
     new, old = arm(runs, challenged=True), arm(runs, challenged=False)
     if not new.runs or not old.runs:
         return None
@@ -87,9 +88,10 @@ def more_runs(score: Score, estimate: float) -> int | None:
     """About how many more runs would decide it. None if so small an effect never would."""
     rate = _rate(score.runs, score.successes)
     wealths = score.for_better if estimate > 0 else score.for_worse
+    goal = E_TO_PROMOTE if estimate > 0 else E_TO_ROLL_BACK
     growths = (stake * abs(estimate) / 2 - stake**2 * rate * (1 - rate) / 2 for stake in _STAKES)
     needed = (
-        log(E_NEEDED * len(_STAKES) / wealth) / growth
+        log(goal * len(_STAKES) / wealth) / growth
         for wealth, growth in zip(wealths, growths, strict=True)
         if growth > 0 and wealth > 0
     )
@@ -114,14 +116,13 @@ def _gains(runs: Iterable[Run]) -> Iterator[float]:
 
 
 def _bet(wealths: tuple[float, ...], gain: float) -> tuple[float, ...]:
-    return tuple(wealth * (1 + s * gain) for wealth, s in zip(wealths, _STAKES, strict=True))
+    return tuple([wealth * (1 + s * gain) for wealth, s in zip(wealths, _STAKES, strict=True)])
 
 
 def _lowest(gains: Sequence[float]) -> float:
     low, high = -1.0, 1.0
     for _ in range(_HALVINGS):
-        middle, wealths = (low + high) / 2, Score().for_better
-        for gain in gains:
-            wealths = _bet(wealths, gain - middle / 2)
-        low, high = (middle, high) if sum(wealths) / len(_STAKES) >= E_NEEDED else (low, middle)
+        middle = (low + high) / 2
+        wealths = (prod([1 + s * (gain - middle / 2) for gain in gains]) for s in _STAKES)
+        low, high = (middle, high) if sum(wealths) / len(_STAKES) >= 1 / ALPHA else (low, middle)
     return low

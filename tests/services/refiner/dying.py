@@ -1,0 +1,36 @@
+"""The refiner, killed with SIGKILL at one point of its work: `python -m ... POINT`."""
+
+import os
+import signal
+import sys
+
+from dulwich.file import _GitFile
+from dulwich.object_store import DiskObjectStore
+from nats.aio.msg import Msg
+
+from wellworn_runtime import outbox
+from wellworn_runtime.bus import Bus
+from wellworn_services.refiner import app, store
+
+# Each is a function, and whether this call of it is the one to die in front of.
+POINTS = {
+    "in the transaction": (store, "add_commit", lambda *_: True),
+    "before the event is acknowledged": (Msg, "ack", lambda *_: True),
+    "before the change is published": (Bus, "send", lambda *_: True),
+    "after the change is published": (outbox, "remove", lambda *_: True),
+    "among git's objects": (DiskObjectStore, "add_object", lambda _, it: it.type_name == b"tree"),
+    "while the branch is locked": (_GitFile, "close", lambda it: b"main" in os.fsencode(it.name)),
+    "after the commit": (store, "remove_commit", lambda *_: True),
+}
+
+if __name__ == "__main__":
+    owner, name, is_time = POINTS[sys.argv[1]]
+    original = getattr(owner, name)
+
+    def dying(*arguments, **options):
+        if is_time(*arguments):
+            os.kill(os.getpid(), signal.SIGKILL)
+        return original(*arguments, **options)
+
+    setattr(owner, name, dying)
+    app.main()
