@@ -38,10 +38,7 @@ class SkillRunConsolidated(Event):
 
 
 class SkillsOffered(Event):
-    """A session was shown skills that it could load. Each counts once for a session.
-
-    Whatever shows a session its skills publishes this: its start, or a recommendation.
-    """
+    """A session was shown skills that it could load. Each counts once for a session."""
 
     subject = "wellworn.activity.skills_offered"
 

@@ -75,7 +75,7 @@ class ServedSkill(ListedSkill):
     """Its body, rendered for the surface."""
     resources: tuple[str, ...] = ()
     lessons: tuple[str, ...] = ()
-    """What the agent should know up front in the skill's project."""
+    """The confirmed patterns in this version, and what to know up front in the skill's project."""
 
 
 class Resource(Value):

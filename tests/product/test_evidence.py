@@ -48,6 +48,8 @@ def test_the_week_counts_new_skills_pitfalls_and_the_advice_that_was_returned(ne
     assert [(each["failing"], each["hits"]) for each in week["pitfalls"]] == [("pytest", 2)]
     assert (week["injected"]["notes"], week["injected"]["characters"]) == (1, len(note.text))
     assert "7 times in 7 sessions of shop" in new_user("report", "--days", 30).stdout
+    figures = new_user.json("report", deployed[0])["by_version"]["1.0.0"]
+    assert (figures["offered"], figures["loaded"], figures["success_rate"]) == (1, 0, None)
 
 
 async def test_an_agent_that_only_speaks_mcp_is_judged_by_its_active_tools(new_user):

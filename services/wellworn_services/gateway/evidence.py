@@ -8,11 +8,12 @@ from fastapi import APIRouter, Query
 
 from wellworn_core import metrics
 from wellworn_core.errors import WellwornError
-from wellworn_core.events import AdviceGiven
+from wellworn_core.events import AdviceGiven, SkillsOffered
 from wellworn_core.patterns import Studies
-from wellworn_core.serving import Advice
+from wellworn_core.queries import GetManifest
+from wellworn_core.serving import Advice, Occasion
 from wellworn_core.skill_run import SkillRun
-from wellworn_core.values import Name
+from wellworn_core.values import Name, derived_id
 from wellworn_runtime.bus import Bus
 from wellworn_services.gateway.dependencies import Caller, TheBus
 
@@ -53,6 +54,16 @@ async def count_advice(bus: Bus, user: str, given: Advice) -> None:
         with suppress(WellwornError, TimeoutError):
             async with asyncio.timeout(_ADVICE_SECONDS):
                 await bus.publish(AdviceGiven(user=user, notes=given.notes))
+
+
+async def count_offers(bus: Bus, user: str, start: Occasion) -> None:
+    """A session starts with its project's skills installed. The built-in ones are not."""
+    with suppress(WellwornError):
+        listed = (await bus.ask(GetManifest(user=user, project=start.project))).skills
+        versions = {s.name: s.version_for(start.session) for s in listed if s.origin != "builtin"}
+        if versions:
+            session = derived_id(start.session)
+            await bus.publish(SkillsOffered(user=user, session=session, versions=versions))
 
 
 async def patterns_triggered(bus: Bus, user: str, run: SkillRun) -> int | None:

@@ -3,7 +3,7 @@
 import asyncio
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, BackgroundTasks, Query
 
 from wellworn_core import queries
 from wellworn_core.activity import Project, Surface
@@ -123,10 +123,12 @@ async def resource(name: str, path: str, bus: TheBus, user: Caller) -> Resource:
 
 
 @router.post("/v1/advice")
-async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
+async def advice(occasion: Occasion, bus: TheBus, user: Caller, later: BackgroundTasks) -> Advice:
     """What to tell an agent now. Usually nothing."""
     given = await bus.ask(queries.Advise(user=user.key, occasion=intake.checked_occasion(occasion)))
     await evidence.count_advice(bus, user.key, given)
+    if occasion.kind == "start":
+        later.add_task(evidence.count_offers, bus, user.key, occasion)
     return given
 
 
