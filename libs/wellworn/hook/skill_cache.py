@@ -49,12 +49,13 @@ def forget_arms(home: str, content: bytes) -> None:
 def serve(home: str, folders: Iterable[str], session: str, loading: dict[str, Any]) -> str:
     """Note on a step or a prompt which version it loads. Return what the agent must be told."""
     name, arguments = _asked(loading)
-    if not name.replace("-", "").isalnum() or _is_shadowed(name):
+    if not name.replace("-", "").isalnum():
         return ""
     skills = (os.path.join(folder, ".claude", "skills", name) for folder in folders)
     skill = next(filter(os.path.isdir, skills), "")
     content = skill and bytes_in(os.path.join(skill, "SKILL.md"))
-    if not content or not (entry := object_in(bytes_in(_path(home, content)))):
+    entry = content and object_in(bytes_in(_path(home, content)))
+    if not entry or _is_shadowed(skill):
         return ""
     loading["served"] = served = {"skill": name, "version": entry["version"]}
     if not (arms := entry.get("arms")):
@@ -82,11 +83,11 @@ def _asked(loading: dict[str, Any]) -> tuple[str, str]:
     return "", ""
 
 
-def _is_shadowed(name: str) -> bool:
+def _is_shadowed(skill: str) -> bool:
     """The client prefers a personal skill to the project's."""
     settings = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    personal = os.path.join(settings, "skills", name)
-    return os.path.isdir(personal) and not bytes_in(os.path.join(personal, ".gitignore"))
+    personal = os.path.join(settings, "skills", os.path.basename(skill))
+    return os.path.isdir(personal) and not os.path.samefile(personal, skill)
 
 
 def _path(home: str, content: bytes) -> str:

@@ -52,7 +52,8 @@ def _skills(invocation: Invocation, request: Prompt, run: Run) -> dict[str, obje
             "invoked_by": own.invoked_by,
         }
     loaded = [skill for step in invocation.steps if (skill := _skill_loaded(step))]
-    typed = request.text.split()[:1] if request.kind == "command" and invocation.steps else []
+    is_skill = request.kind == "command" and (invocation.steps or request.served)
+    typed = request.text.split()[:1] if is_skill else []
     asked = [canonical_name(run.skill)] if run.skill else [name.lstrip("/") for name in typed]
     chain = tuple(dict.fromkeys(asked + loaded))
     return {

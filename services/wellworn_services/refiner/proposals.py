@@ -1,5 +1,6 @@
 """The edits that confirmed patterns and people's corrections call for."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from wellworn_core.commands import Programs
@@ -65,7 +66,8 @@ def from_feedback(life: Life, corrections: Iterable[str]) -> Change | None:
 
 def from_corrections(life: Life, corrections: Iterable[Correction]) -> Change | None:
     """Those that the project's sessions showed, for the commands that the skill names."""
-    found = {c.id: list(_for_correction(life, c)) for c in corrections if c.id not in life.tried}
+    fresh = (c for c in corrections if c.id not in life.tried and _is_left_to_us(life, c))
+    found = {each.id: list(_for_correction(life, each)) for each in fresh}
     concerned = {key: needed for key, needed in found.items() if needed}
     if not concerned:
         return None
@@ -120,6 +122,14 @@ def _for_pattern(pattern: Pattern) -> Edit:
     )
 
 
+def _is_left_to_us(life: Life, correction: Correction) -> bool:
+    """A learned skill's draft decides which corrections concern it, but may be kept waiting."""
+    if life.draft is None:
+        return True
+    mark = correction.change if correction.kind == "add" else "Only if the user asks"
+    return life.draft.text.count(mark) > life.base.count(mark)
+
+
 def _for_correction(life: Life, correction: Correction) -> Iterator[Edit | None]:
     """None for each mention of the command that is already right."""
     why = f"People corrected `{correction.command}` in {correction.sessions} sessions."
@@ -135,11 +145,7 @@ def _for_correction(life: Life, correction: Correction) -> Iterator[Edit | None]
             yield None if guarded else edit
         elif correction.change in mention.code or correction.trait in traits(command):
             yield None
-        elif (
-            mention.in_block
-            or mention.code.count(" ") >= len(command.words)
-            or (" -- " in mention.code or not correction.change.startswith("--"))
-        ):
+        elif mention.in_block or not _can_go_last(correction.change, mention.code):
             # Where the change belongs in this command is not certain, so it is said beside it.
             line = as_line(f"Run `{correction.command}` with `{correction.change}`.")
             yield Edit(kind="add_guidance", section=edits.CORRECTIONS, content=line, reasoning=why)
@@ -147,6 +153,10 @@ def _for_correction(life: Life, correction: Correction) -> Iterator[Edit | None]
             new = f"`{mention.code} {made_inert(correction.change)}`"
             old = f"`{mention.code}`"
             yield Edit(kind="modify_section", section="", content=new, replaces=old, reasoning=why)
+
+
+def _can_go_last(change: str, code: str) -> bool:
+    return change.startswith("--") and not re.search(r"[|;&#]|\s(?:--|\d?>+|<+)(?:\s|$)", code)
 
 
 def _is_alike(one: str, other: str) -> bool:

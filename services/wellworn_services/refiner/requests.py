@@ -20,6 +20,7 @@ from wellworn_core.skills import Skill
 from wellworn_runtime.outbox import Work
 from wellworn_services.refiner import decisions, experiments, registry, revising, saving, store
 from wellworn_services.refiner import use_store as uses
+from wellworn_services.refiner.life import Contest
 from wellworn_services.refiner.saving import Library
 from wellworn_services.refiner.settings import RefinerSettings
 
@@ -48,7 +49,7 @@ def history(query: GetHistory, sql: sa.Connection) -> History:
 
 def list_experiments(query: ListExperiments, sql: sa.Connection) -> Experiments:
     found = [
-        experiments.shown(life, contest, _pending(sql, query.user, contest.challenge.experiment))
+        experiments.shown(life, contest, _pending(sql, query.user, contest))
         for life in store.contested(sql, query.user)
         for contest in life.contests
     ]
@@ -76,5 +77,6 @@ def record_replay(settings: RefinerSettings, request: RecordReplay, work: Work) 
     return decisions.named(library.save(life), request.replayed.version)
 
 
-def _pending(sql: sa.Connection, user: str, experiment: str) -> int:
-    return len(uses.pending(sql, user, experiment))
+def _pending(sql: sa.Connection, user: str, contest: Contest) -> int:
+    running = contest.status == "running"
+    return len(uses.pending(sql, user, contest.challenge.experiment)) if running else 0

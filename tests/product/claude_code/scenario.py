@@ -36,7 +36,7 @@ class Developer:
         (self.config / "settings.json").write_text(json.dumps({"permissions": _PERMISSIONS}))
         subprocess.run(["git", "init", "-q", self.project], check=True)
 
-    def session(self, prompt, *turns):
+    def session(self, prompt, *turns, session_id=None):
         """The requests that reached the model."""
         self._model.scripts[prompt], self._model.requests = turns, []
         kept = ("XDG_CACHE_HOME", "WELLWORN_NATS_SERVER", "WELLWORN_REDIS_SERVER")
@@ -49,7 +49,7 @@ class Developer:
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": 1,
         }
         clean = ["env", "-i", *(f"{name}={value}" for name, value in variables.items())]
-        options = ["--permission-mode", "default", "--session-id", str(uuid4())]
+        options = ["--permission-mode", "default", "--session-id", session_id or str(uuid4())]
         command = [*clean, self._claude, "-p", prompt, *options]
         subprocess.run(command, cwd=self.project, stdin=subprocess.DEVNULL, check=True, timeout=90)
         return self._model.requests

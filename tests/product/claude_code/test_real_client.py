@@ -13,6 +13,7 @@ from tests.command_line import CommandLine
 from tests.procedures import PROCEDURE
 from tests.product.claude_code import real_client
 from tests.product.claude_code.scenario import LOAD_SKILL
+from tests.product.claude_code.two_arms import NEW, OLD
 from wellworn import stack
 from wellworn.stack import binaries
 from wellworn_core.invocation import Invocation
@@ -31,8 +32,23 @@ def test_a_developer_who_only_works_gets_a_skill_hints_and_tools(tmp_path, subte
         assert _steps(map(Invocation.model_validate, seen["live"])) == _steps(read)
 
 
-def _played(folder):
-    command = [*real_client.isolation(), sys.executable, "-m", "tests.product.claude_code.scenario"]
+def test_sessions_in_different_arms_each_get_their_own_text_also_with_the_stack_down(tmp_path):
+    seen = _played(tmp_path, "two_arms")
+
+    arms = [(OLD in seen[name], NEW in seen[name]) for name in ("current", "challenger", "typed")]
+    assert arms == [(True, False), (False, True), (False, True)]
+    assert seen["was down"]
+    assert seen["versions"] == ["1.0.0", "1.1.0", "1.1.0"]
+    assert [each["runs"] for each in seen["experiments"]] == [3]
+
+
+def _played(folder, module="scenario"):
+    command = [
+        *real_client.isolation(),
+        sys.executable,
+        "-m",
+        f"tests.product.claude_code.{module}",
+    ]
     try:
         done = subprocess.run(
             [*command, folder, real_client.fetched()],

@@ -19,7 +19,11 @@ POINTS = {
     "before the change is published": (Bus, "send", lambda *_: True),
     "after the change is published": (outbox, "remove", lambda *_: True),
     "among git's objects": (DiskObjectStore, "add_object", lambda _, it: it.type_name == b"tree"),
-    "while the branch is locked": (_GitFile, "close", lambda it: b"main" in os.fsencode(it.name)),
+    "while the branch is locked": (
+        _GitFile,
+        "close",
+        lambda it: b"main" in os.fsencode(it._filename),
+    ),
     "after the commit": (store, "remove_commit", lambda *_: True),
 }
 

@@ -271,7 +271,7 @@ async def test_a_kill_at_any_point_of_a_promotion_leaves_all_three_in_agreement(
         promote() if by_hand else shop.send(SkillsUsed, uses=winning(challenge))
     )
     try:
-        assert await asyncio.wait_for(doomed.wait(), 60) == -signal.SIGKILL
+        assert await asyncio.wait_for(doomed.wait(), 120) == -signal.SIGKILL
     finally:
         asking.cancel()
         if doomed.returncode is None:

@@ -155,6 +155,16 @@ def test_corrections_from_sessions_change_the_step_of_an_added_skill():
     assert proposals.from_corrections(decide(life, "rollback"), [flag, ask, other]) is None
 
 
+def test_a_learned_skill_takes_a_correction_of_its_draft_without_waiting_for_an_experiment():
+    flag = Correction(id="a", key="pytest", command="pytest", change="--lf", sessions=2)
+    life = found(None, draft(*STEPS))
+    assert proposals.from_corrections(life, [flag]) is None
+    life = found(propose(life, f"Be brief.\n\n{body_of(life)}"), draft(*STEPS[:2], "pytest --lf"))
+    life = moved_on(revising.corrected(life, proposals.from_corrections(life, [flag])))
+    assert "pytest --lf" in life.skill.text
+    assert "pytest --lf" in life.version(life.running.challenge.version).text
+
+
 def test_new_findings_keep_what_was_promoted():
     life = found(None, draft(*STEPS))
     better = body_of(life).replace("generate`.", "generate`, and read what it prints.")

@@ -1,0 +1,196 @@
+"""The whole loop on the real stack, with agents whose success depends on what they are served."""
+
+import json
+import subprocess
+import sys
+from uuid import uuid4
+
+import pytest
+
+from tests.hooks import Payloads, pipe, with_variables
+from tests.mcp_clients import connected
+from tests.runs import PAIR, SKILL, runs
+from tests.services.refiner.lives import BODY, TEXT, session_in
+from wellworn import Wellworn
+from wellworn.stack import binaries
+from wellworn_core.activity import Activity, Prompt, Run
+from wellworn_core.refinement import Proposal
+
+KEY = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
+
+
+def agent_of(user):
+    return connected(user, "http", token=user.variables["WELLWORN_TOKEN"])
+
+
+def wait(user):
+    with user.client() as client:
+        assert client.wait().dead_letters == 0
+        return client.experiments()
+
+
+async def work(agent, succeeds, skill=SKILL, feedback=None, **where):
+    loaded = await agent("load_skill", skillId=skill, sessionId=str(uuid4()), **where)
+    outcome = {"status": "success" if succeeds(loaded["instructions"]) else "failure"}
+    run = {
+        "skillSessionId": loaded["skillSessionId"],
+        **({"feedback": feedback} if feedback else {}),
+    }
+    await agent("record_skill_outcome", **run, outcome=outcome)
+    return loaded
+
+
+async def until_decided(user, agent, succeeds):
+    for _ in range(12):
+        for _ in range(10):
+            await work(agent, succeeds)
+        if (latest := wait(user)[-1]).status != "running":
+            return latest
+    raise AssertionError(latest)
+
+
+def record(user, invocations):
+    parts = [
+        Activity(
+            session=each.session,
+            prompts=(Prompt(text=each.request, at=each.started_at),),
+            steps=each.steps,
+            run=Run(skill=SKILL, outcome=each.outcome.status),
+        )
+        for each in invocations
+    ]
+    with user.client() as client:
+        client.record(parts, closed=True)
+    return wait(user)
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "Zoë's shop"
+    subprocess.run(["git", "init", "--quiet", folder], check=True)
+    return folder
+
+
+def add(user, folder, text=TEXT):
+    (folder / "library/ship").mkdir(parents=True)
+    (folder / "library/ship/SKILL.md").write_text(text)
+    user("skills", "add", folder / "library")
+
+
+async def test_a_pattern_from_the_terminal_wins_reaches_the_web_and_survives_a_harmful_proposal(
+    new_user,
+):
+    [started] = record(new_user, runs(120, 0.95, 0.2))
+    assert (started.skill, started.challenger, started.status) == (SKILL, "1.1.0", "running")
+    assert f"+- Use `{PAIR[0]}`, then `{PAIR[1]}`" in new_user("skills", "diff", SKILL).stdout
+    async with agent_of(new_user) as agent:
+        won = await until_decided(new_user, agent, lambda text: PAIR[1] in text)
+        assert (won.status, won.effect.low > 0) == ("promoted", True)
+        web = await agent("load_skill", skillId="debugger_specialist", surface="web")
+        assert f"ask the user to run `{PAIR[1]}` and paste the output" in web["instructions"]
+        assert "Unproven on web" in web["instructions"]
+
+        current = await agent("load_skill", skillId=SKILL)
+        harmful = {"instructions": f"{current['instructions']}\nGuess. {KEY}", "reasoning": KEY}
+        proposed = await agent("propose_refinement", skillId=SKILL, **harmful)
+        assert (proposed["version"], proposed["status"]) == ("1.2.0", "running")
+        lost = await until_decided(new_user, agent, lambda text: "Guess." not in text)
+        assert lost.status == "rolled_back"
+        assert "rolled back" in await agent.error("propose_refinement", skillId=SKILL, **harmful)
+        assert "Did you mean" in await agent.error(
+            "propose_refinement", skillId="debuger-specialist", **harmful
+        )
+
+        record(new_user, runs(120, 0.95, 0.2, first=200, surface="web"))
+        web = await agent("load_skill", skillId=SKILL, surface="web")
+    assert (web["version"], "Unproven" in web["instructions"]) == ("1.1.0", False)
+    listed = [(e["current"], e["challenger"], e["status"]) for e in new_user.json("experiments")]
+    assert listed == [("1.0.0", "1.1.0", "promoted"), ("1.1.0", "1.2.0", "rolled_back")]
+    assert "90% interval" in new_user("experiments").stdout
+    log = new_user.json("skills", "log", SKILL)
+    assert KEY not in json.dumps(log)
+    assert [each["status"] for each in log["versions"]] == ["superseded", "current", "rolled_back"]
+
+
+async def test_a_users_correction_applies_at_once_and_can_be_rolled_back(new_user):
+    said = {"comment": "They time out", "corrections": ["Tests need faster hashing"]}
+    async with agent_of(new_user) as agent:
+        await work(agent, lambda _: False, "coder_specialist", said)
+        assert wait(new_user) == ()
+        loaded = await agent("load_skill", skillId="coder_specialist")
+        assert (loaded["version"], "faster hashing" in loaded["instructions"]) == ("1.1.0", True)
+        assert "Correct coder-specialist" in new_user("skills", "log", "coder-specialist").stdout
+        assert "at version 1.0.0" in new_user("skills", "rollback", "coder-specialist").stdout
+        loaded = await agent("load_skill", skillId="coder_specialist")
+    assert "faster hashing" not in loaded["instructions"]
+    assert "no challenger" in new_user("skills", "promote", "coder-specialist", status=2).stderr
+
+
+def test_the_skill_tool_and_the_sdk_are_served_their_arm(new_user, project, tmp_path):
+    add(new_user, tmp_path)
+    with new_user.client() as client:
+        client.propose("ship", Proposal(instructions=f"{BODY}\nBe brief.", reasoning="Shorter."))
+        client.wait()
+        [challenge] = [each.challenge for each in client.manifest().skills if each.challenge]
+        server = client.server
+    new_user("install", project)
+    file = project / ".claude/skills/ship/SKILL.md"
+    assert "description: Ships the shop." in file.read_text()
+    assert "pytest" not in file.read_text()
+    assert (file.parent / "wellworn-versions/1.0.0.md").read_text() == f"{BODY}\n"
+
+    old, new = (Payloads(project, session_in(challenge, arm)) for arm in (False, True))
+    told = pipe(new_user, old.call("Skill", {"skill": "ship"}))
+    assert (BODY in told, "Be brief." in told) == (True, False)
+    quiet = with_variables(new_user, WELLWORN_HINTS="off")
+    assert "Be brief." in pipe(quiet, new.prompt("/ship now"))
+    with Wellworn(server.url, server.token, project="shop") as sdk:
+        run = sdk.skill("ship", session=session_in(challenge, True, 1))
+        assert "Be brief." in run.instructions
+        run.report("success")
+    new_user("wait")
+    [shown] = wait(new_user)
+    assert (shown.runs, shown.pending, shown.challenger_arm.successes) == (3, 2, 1)
+
+    new_user("skills", "promote", "ship")
+    assert file.read_text() == TEXT.rstrip() + "\nBe brief.\n"
+    assert sorted(path.name for path in file.parent.iterdir()) == [".gitignore", "SKILL.md"]
+    assert pipe(new_user, Payloads(project).call("Skill", {"skill": "ship"})) == ""
+    new_user("wait")
+    with new_user.client() as client:
+        assert {(u.version, u.uses) for u in client.history("ship").usage} == {
+            ("1.0.0", 1),
+            ("1.1.0", 3),
+        }
+    new_user("skills", "retire", "ship")
+    assert not file.exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap runs only on Linux")
+def test_a_replay_needs_consent_and_a_sandbox_and_changes_nothing(new_user, project, tmp_path):
+    binaries.find("bwrap")
+    (tmp_path / "private").write_text("")
+    steps = (
+        "Run `test -f stock.txt && echo <word> > stock.txt`.",
+        "Run `grep -qx 'a b' stock.txt`.",
+        f'Run `test ! -e {tmp_path / "private"} -a -z "$WELLWORN_TOKEN"`.',
+        "Run `test $(grep -c : /proc/net/dev) = 1`.",
+        "Run `git push`.",
+        "Never run `false`.",
+    )
+    body = "\n".join(f"{number}. {step}" for number, step in enumerate(steps, 1))
+    add(new_user, tmp_path, TEXT.replace(BODY, body))
+    (project / "stock.txt").write_text("as it was")
+    replay = ("skills", "replay", "ship")
+    assert "--allow" in new_user(*replay, cwd=project, status=2).stderr
+    broken = with_variables(new_user, WELLWORN_BWRAP="false")
+    assert "needs a sandbox" in broken(*replay, "--allow", cwd=project, status=1).stderr
+
+    passed = new_user.json(*replay, "--set", "word=a b", cwd=project)
+    assert [step["status"] for step in passed["steps"]] == [*["passed"] * 4, "skipped"]
+    assert (project / "stock.txt").read_text() == "as it was"
+    failed = new_user.json(*replay, cwd=project, status=1)
+    assert [step["status"] for step in failed["steps"]] == ["skipped", "failed"]
+    with new_user.client() as client:
+        trial = client.skill("ship").trials[-1]
+    assert (trial.level, trial.passed) == ("replay", False)
