@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 import sqlalchemy as sa
+import structlog
 
 from wellworn_core.events import FindingsChanged, InvocationsClosed, InvocationsRecorded
 from wellworn_core.metrics import ListSetbacks, RepeatedCorrection, Setbacks
@@ -19,6 +20,8 @@ from wellworn_services.pattern_miner.outcomes import samples_of
 from wellworn_services.pattern_miner.pitfalls import find_pitfalls
 from wellworn_services.pattern_miner.setbacks import pitfall_hits
 from wellworn_services.pattern_miner.workflows import find_workflows
+
+log = structlog.get_logger()
 
 _RELEASE = version("wellworn")
 
@@ -51,13 +54,14 @@ def mine_due(settings: Settings, findings: Store) -> float | None:
         else:
             study_handlers.study(due, findings)
     except Exception:
-        # Or what cannot be mined would stay first in line, and hold up all the others.
+        # Left due, it would be a backlog that never ends, and nobody's `wait` would return.
         with findings.write() as work:
             if isinstance(due, store.Due):
-                store.postpone(work.sql, due)
+                log.exception("a project could not be mined", project=due.project.key)
+                store.give_up(work.sql, due)
             else:
+                log.exception("outcomes could not be studied")
                 study_store.postpone(work.sql, due)
-        raise
     return 0
 
 
@@ -82,7 +86,8 @@ def setbacks(settings: Settings, query: ListSetbacks, sql: sa.Connection) -> Set
 
 
 def lessons(query: ListLessons, sql: sa.Connection) -> Lessons:
-    return Lessons(projects=tuple(p for p in store.lessons(sql, query.user) if p.sessions))
+    projects = store.lessons(sql, query.user)
+    return Lessons(projects=tuple(p for p in projects if p.sessions or p.mining_failed))
 
 
 def _mine(additions: str, due: store.Due, findings: Store) -> None:
