@@ -9,6 +9,7 @@ from typing import Literal
 
 import yaml
 
+from wellworn.hook.skill_cache import VERSIONS
 from wellworn.projects import Paths
 from wellworn_core.guidance import Guidance
 from wellworn_core.redaction import redact
@@ -47,12 +48,19 @@ def read_guidance(root: Path) -> tuple[Guidance, ...]:
         text = _text(path)
         if not text.strip() or (kind == "skill" and _is_generated(text)):
             continue
+        text += _behind_stub(path, root) if kind == "skill" else ""
         kept = redact(paths.rewrite(text))[:_FILE_CHARACTERS]
         guidance = Guidance(path=_shown(path, root), kind=kind, text=kept)
         if (size := len(guidance.model_dump_json().encode())) <= room:
             room -= size
             found.append(guidance)
     return tuple(found)
+
+
+def _behind_stub(skill: Path, root: Path) -> str:
+    """A skill goes on covering what it covered while an experiment has made its file a stub."""
+    versions = (it for it in _entries(skill.with_name(VERSIONS)) if _is_inside(it, root))
+    return next(map(_text, versions), "")
 
 
 def _files(root: Path) -> Iterator[tuple[Path, _Kind]]:

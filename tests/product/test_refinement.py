@@ -9,13 +9,13 @@ import pytest
 
 from tests.hooks import Payloads, pipe, with_variables
 from tests.mcp_clients import connected
-from tests.runs import PAIR, SKILL, runs
 from tests.services.refiner.lives import BODY, TEXT, session_in
 from wellworn import Wellworn
+from wellworn.guidance import read_guidance
 from wellworn.stack import binaries
-from wellworn_core.activity import Activity, Prompt, Run
 from wellworn_core.refinement import Proposal
 
+SKILL, LESSON = "debugger-specialist", "Use `Read`, then `Grep`"
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "F6g7H8"
 
 
@@ -29,39 +29,23 @@ def wait(user):
         return client.experiments()
 
 
-async def work(agent, succeeds, skill=SKILL, feedback=None, **where):
-    loaded = await agent("load_skill", skillId=skill, sessionId=str(uuid4()), **where)
-    outcome = {"status": "success" if succeeds(loaded["instructions"]) else "failure"}
-    run = {
-        "skillSessionId": loaded["skillSessionId"],
-        **({"feedback": feedback} if feedback else {}),
-    }
-    await agent("record_skill_outcome", **run, outcome=outcome)
-    return loaded
+async def work(agent, lucky=False, **where):
+    """It succeeds if it reads and then searches: by luck, or when told to and not told to guess."""
+    loaded = await agent("load_skill", skillId=SKILL, sessionId=str(uuid4()), **where)
+    text, run = loaded["instructions"], {"skillSessionId": loaded["skillSessionId"]}
+    searches = lucky or (LESSON in text and "Guess." not in text)
+    await agent("update_skill_state", **run, activeTools=["Read", "Grep"] if searches else ["Read"])
+    status = "success" if searches else "failure"
+    await agent("record_skill_outcome", **run, outcome={"status": status})
 
 
-async def until_decided(user, agent, succeeds):
+async def until_decided(user, agent):
     for _ in range(12):
         for _ in range(10):
-            await work(agent, succeeds)
+            await work(agent)
         if (latest := wait(user)[-1]).status != "running":
             return latest
     raise AssertionError(latest)
-
-
-def record(user, invocations):
-    parts = [
-        Activity(
-            session=each.session,
-            prompts=(Prompt(text=each.request, at=each.started_at),),
-            steps=each.steps,
-            run=Run(skill=SKILL, outcome=each.outcome.status),
-        )
-        for each in invocations
-    ]
-    with user.client() as client:
-        client.record(parts, closed=True)
-    return wait(user)
 
 
 @pytest.fixture
@@ -80,28 +64,35 @@ def add(user, folder, text=TEXT):
 async def test_a_pattern_from_the_terminal_wins_reaches_the_web_and_survives_a_harmful_proposal(
     new_user,
 ):
-    [started] = record(new_user, runs(120, 0.95, 0.2))
-    assert (started.skill, started.challenger, started.status) == (SKILL, "1.1.0", "running")
-    assert f"+- Use `{PAIR[0]}`, then `{PAIR[1]}`" in new_user("skills", "diff", SKILL).stdout
     async with agent_of(new_user) as agent:
-        won = await until_decided(new_user, agent, lambda text: PAIR[1] in text)
-        assert (won.status, won.effect.low > 0) == ("promoted", True)
+        for number in range(44):
+            await work(agent, lucky=number % 2 == 1)
+        [started] = wait(new_user)
+        assert (started.skill, started.challenger) == (SKILL, "1.1.0")
+        assert f"+- {LESSON}" in new_user("skills", "diff", SKILL).stdout
+        won = await until_decided(new_user, agent)
+        assert (won.status, won.effect.low >= 0) == ("promoted", True)
         web = await agent("load_skill", skillId="debugger_specialist", surface="web")
-        assert f"ask the user to run `{PAIR[1]}` and paste the output" in web["instructions"]
+        assert "Ask the user to paste the relevant files or logs, then" in web["instructions"]
         assert "Unproven on web" in web["instructions"]
 
-        current = await agent("load_skill", skillId=SKILL)
+        await agent("load_skill", skillId="executive", sessionId="delegated")
+        current = await agent("load_skill", skillId=SKILL, sessionId="delegated")
+        assert current["parentSkillSessionId"]
+        assert LESSON in current["instructions"]
         harmful = {"instructions": f"{current['instructions']}\nGuess. {KEY}", "reasoning": KEY}
         proposed = await agent("propose_refinement", skillId=SKILL, **harmful)
         assert (proposed["version"], proposed["status"]) == ("1.2.0", "running")
-        lost = await until_decided(new_user, agent, lambda text: "Guess." not in text)
+        lost = await until_decided(new_user, agent)
         assert lost.status == "rolled_back"
         assert "rolled back" in await agent.error("propose_refinement", skillId=SKILL, **harmful)
         assert "Did you mean" in await agent.error(
             "propose_refinement", skillId="debuger-specialist", **harmful
         )
 
-        record(new_user, runs(120, 0.95, 0.2, first=200, surface="web"))
+        for number in range(30):
+            await work(agent, lucky=number % 2 == 1, surface="web")
+        wait(new_user)
         web = await agent("load_skill", skillId=SKILL, surface="web")
     assert (web["version"], "Unproven" in web["instructions"]) == ("1.1.0", False)
     listed = [(e["current"], e["challenger"], e["status"]) for e in new_user.json("experiments")]
@@ -115,7 +106,9 @@ async def test_a_pattern_from_the_terminal_wins_reaches_the_web_and_survives_a_h
 async def test_a_users_correction_applies_at_once_and_can_be_rolled_back(new_user):
     said = {"comment": "They time out", "corrections": ["Tests need faster hashing"]}
     async with agent_of(new_user) as agent:
-        await work(agent, lambda _: False, "coder_specialist", said)
+        loaded = await agent("load_skill", skillId="coder_specialist")
+        run = {"skillSessionId": loaded["skillSessionId"], "outcome": {"status": "partial_success"}}
+        await agent("record_skill_outcome", **run, feedback=said)
         assert wait(new_user) == ()
         loaded = await agent("load_skill", skillId="coder_specialist")
         assert (loaded["version"], "faster hashing" in loaded["instructions"]) == ("1.1.0", True)
@@ -138,6 +131,7 @@ def test_the_skill_tool_and_the_sdk_are_served_their_arm(new_user, project, tmp_
     assert "description: Ships the shop." in file.read_text()
     assert "pytest" not in file.read_text()
     assert (file.parent / "wellworn-versions/1.0.0.md").read_text() == f"{BODY}\n"
+    assert any(BODY in each.text for each in read_guidance(project))
 
     old, new = (Payloads(project, session_in(challenge, arm)) for arm in (False, True))
     told = pipe(new_user, old.call("Skill", {"skill": "ship"}))

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wellworn import installing, replaying
+from wellworn import installing
 from wellworn.cli.output import Json, emit, line, plain
 from wellworn.cli.versions import version_named
 from wellworn.client import Client
@@ -32,6 +32,8 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Run a skill's local steps in a throwaway copy of this project, with no network."""
+    from wellworn import replaying  # its shell parser would slow every other `skills` command
+
     folder = installing.project_folder(None).resolve()
     _check_allowed(str(folder), allow)
     if wrong := [value for value in values or () if "=" not in value]:

@@ -28,6 +28,8 @@ if TYPE_CHECKING:
         arms: NotRequired[Arms]
 
 
+VERSIONS = "wellworn-versions"
+"""The folder beside a stub that has the text which it stands for."""
 ROOM = 9000
 """Claude Code replaces more than 10,000 characters from a hook with a stub."""
 

@@ -9,7 +9,6 @@ from wellworn.hook import skill_cache
 from wellworn_core.linting import frontmatter
 from wellworn_core.serving import Challenge, ServedSkill
 
-_FOLDER = "wellworn-versions"
 # What the client does only with the text of a skill's own file.
 _ONLY_IN_A_FILE = re.compile(r"!`|```!|\$(?:\d|ARGUMENTS\[)")
 # Room for the folder's path in place of its placeholder.
@@ -65,7 +64,7 @@ def _stub(current: ServedSkill, challenge: Challenge) -> str:
 
 
 def _path(version: str) -> str:
-    return f"{_FOLDER}/{re.sub(r'[^0-9.]', '_', version)}.md"
+    return f"{skill_cache.VERSIONS}/{re.sub(r'[^0-9.]', '_', version)}.md"
 
 
 def _address(version: str) -> str:
