@@ -110,8 +110,9 @@ class Client:
     def experiments(self) -> tuple[Experiment, ...]:
         return self.call("GET", "/v1/experiments", Experiments).experiments
 
-    def resource(self, name: str, path: str) -> Resource:
-        address = f"/v1/served/{_segment(name)}/resource?path={quote(path, safe='')}"
+    def resource(self, name: str, path: str, version: str = "latest") -> Resource:
+        query = f"path={quote(path, safe='')}&version={quote(version, safe='')}"
+        address = f"/v1/served/{_segment(name)}/resource?{query}"
         return self.call("GET", address, Resource)
 
     def advise(self, occasion: Occasion) -> Advice:

@@ -31,7 +31,9 @@ def open_database(database_setting, tmp_path):
 
 
 def store_of(service):
-    store = import_module(f"wellworn_services.{service.replace('-', '_')}.store")
+    package = f"wellworn_services.{service.replace('-', '_')}"
+    import_module(f"{package}.app")  # its other modules may add tables to the store's metadata
+    store = import_module(f"{package}.store")
     return store, Path(store.__file__).with_name("migrations")
 
 

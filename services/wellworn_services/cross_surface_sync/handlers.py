@@ -48,8 +48,8 @@ def manifest(query: GetManifest, sql: sa.Connection) -> Manifest:
 def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
     listing = _listing(sql, query.user, query.name)
     challenge, version = None, listing.version
-    if query.version not in (None, "", "latest"):
-        version = str(query.version).removeprefix("v")
+    if pinned := _pinned(query.version):
+        version = pinned
     elif query.session:
         challenge, version = listing.challenge, listing.version_for(query.session)
     patterns = store.patterns(sql, query.user, listing.name).get(listing.name, ())
@@ -70,7 +70,7 @@ def serve(query: ServeSkill, sql: sa.Connection) -> ServedSkill:
 def read_resource(query: ReadResource, sql: sa.Connection) -> Resource:
     # A lookup among the files that came with the skill: no path can lead anywhere else.
     listing = _listing(sql, query.user, query.name)
-    skill = _version(sql, query.user, listing.name, listing.version)
+    skill = _version(sql, query.user, listing.name, _pinned(query.version) or listing.version)
     path = query.path.removeprefix("./")
     if path not in skill.resources:
         known = _nearest(path, sorted(skill.resources)) or "none"
@@ -87,6 +87,10 @@ def advise(settings: Settings, query: Advise, sql: sa.Connection) -> Advice:
 def _keys(project: Project | None) -> set[str]:
     """A project is also served what was learned under its bare name, from run records say."""
     return {project.key, Project.named(project.name).key} if project else set()
+
+
+def _pinned(version: str | None) -> str | None:
+    return version.removeprefix("v") if version and version != "latest" else None
 
 
 def _builtins(sql: sa.Connection, user: str) -> dict[str, Skill]:

@@ -61,7 +61,7 @@ def mine_due(settings: Settings, findings: Store) -> float | None:
                 store.give_up(work.sql, due)
             else:
                 log.exception("outcomes could not be studied")
-                study_store.postpone(work.sql, due)
+                study_store.give_up(work.sql, due)
     return 0
 
 

@@ -13,7 +13,7 @@ from wellworn_core.values import now
 from wellworn_runtime.database import UtcTime, upsert
 
 # A client that dies sends no closing marker. Its project is mined after this much quiet.
-QUIET = timedelta(minutes=2)
+_QUIET = timedelta(minutes=2)
 
 metadata = sa.MetaData()
 # A withdrawn invocation keeps its row, without project or body, so a late snapshot loses to it.
@@ -96,7 +96,7 @@ def mark_changed(
 ) -> None:
     """A project that is already due stays so: later changes do not put it off."""
     column = _projects.c.due_at
-    due = sa.case((column <= now(), column), else_=sa.literal(now() + QUIET, UtcTime))
+    due = sa.case((column <= now(), column), else_=sa.literal(now() + _QUIET, UtcTime))
     chosen = _projects.update().where(_projects.c.user == user, _projects.c.key.in_(keys))
     sql.execute(chosen.values(revision=_projects.c.revision + 1, due_at=due, trace=trace))
 
@@ -155,7 +155,7 @@ def save_findings(
     row = sql.execute(sa.select(_projects).where(_is(due))).one()
     due_again = None
     if row.revision != due.revision:  # changed during the mining, and perhaps closed again too
-        due_again = row.due_at if row.due_at > due.at else now() + QUIET
+        due_again = row.due_at if row.due_at > due.at else now() + _QUIET
     sql.execute(
         _projects.update().where(_is(due)),
         {

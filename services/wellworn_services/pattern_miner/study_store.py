@@ -11,7 +11,7 @@ from wellworn_core.patterns import Study
 from wellworn_core.values import now
 from wellworn_runtime.database import UtcTime, upsert
 from wellworn_services.pattern_miner.outcomes import Sample, Subject
-from wellworn_services.pattern_miner.store import QUIET, metadata
+from wellworn_services.pattern_miner.store import metadata
 
 _SAMPLES = TypeAdapter(list[Sample])
 
@@ -85,8 +85,10 @@ def count_due(sql: sa.Connection) -> int:
     return sql.scalar(sa.select(sa.func.count()).where(_studies.c.due_at.is_not(None))) or 0
 
 
-def postpone(sql: sa.Connection, due: DueStudy) -> None:
-    sql.execute(_studies.update().where(_is(due)).values(due_at=now() + QUIET))
+def give_up(sql: sa.Connection, due: DueStudy) -> None:
+    """Keep the earlier study. It is tried again when its samples change."""
+    unchanged = _studies.c.revision == due.revision
+    sql.execute(_studies.update().where(_is(due), unchanged).values(due_at=None))
 
 
 def samples(sql: sa.Connection, due: DueStudy) -> list[Sample]:

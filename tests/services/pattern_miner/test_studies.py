@@ -8,7 +8,7 @@ from wellworn_core.catalogue import MINER, PROJECTS
 from wellworn_core.events import InvocationsClosed, InvocationsRecorded, PatternsChanged
 from wellworn_core.metrics import ListStudies
 from wellworn_runtime.health import survey
-from wellworn_services.pattern_miner import app
+from wellworn_services.pattern_miner import app, outcomes
 
 HISTORY = runs(40, 1, 0) + runs(40, 1, 0, first=40, project=Project.named("blog"))
 
@@ -51,3 +51,10 @@ async def test_runs_under_no_skill_are_one_project_however_its_name_is_spelled(m
     [changed] = await mine(1, invocations=runs(30, 1, 0, skill=None) + shouted)
     assert (changed.skill, changed.project.key) == (None, SHOP.key)
     assert changed.patterns[0].evidence.runs == 60
+
+
+async def test_a_study_that_fails_holds_up_nothing_and_is_tried_with_new_runs(mine, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(outcomes, "study", lambda *_: 1 / 0)
+        assert await mine(1, invocations=HISTORY[:-1]) == []
+    assert len(await mine(2, invocations=HISTORY)) == 1
