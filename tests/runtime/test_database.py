@@ -30,6 +30,11 @@ def open_database(database_setting, tmp_path):
         database.close()
 
 
+def is_ours(name, kind, _):
+    """Alembic keeps its own tables beside them."""
+    return not (kind == "table" and name.endswith("_version"))
+
+
 def store_of(service):
     package = f"wellworn_services.{service.replace('-', '_')}"
     import_module(f"{package}.app")  # its other modules may add tables to the store's metadata
@@ -44,8 +49,7 @@ def test_migrations_build_the_tables_that_the_store_uses(service, open_database)
     for _ in range(2):
         database.migrate(migrations)
     with database.read() as sql:
-        ours = {"include_name": lambda name, *_: not str(name).endswith("_version")}
-        context = MigrationContext.configure(sql, opts=ours)
+        context = MigrationContext.configure(sql, opts={"include_name": is_ours})
         assert compare_metadata(context, [store.metadata, outbox.metadata]) == []
 
 
