@@ -9,7 +9,7 @@ from wellworn_core.lessons import Correction
 from wellworn_core.patterns import Pattern, guidance_line
 from wellworn_core.refinement import Edit
 from wellworn_core.skill_file import made_inert
-from wellworn_core.skill_steps import commands_in, mentions
+from wellworn_core.skill_steps import Mention, commands_in, mentions
 from wellworn_core.values import derived_id
 from wellworn_core.wording import words_of
 from wellworn_services.refiner import edits
@@ -66,8 +66,13 @@ def from_feedback(life: Life, corrections: Iterable[str]) -> Change | None:
 
 def from_corrections(life: Life, corrections: Iterable[Correction]) -> Change | None:
     """Those that the project's sessions showed, for the commands that the skill names."""
-    fresh = (c for c in corrections if c.id not in life.tried and _is_left_to_us(life, c))
-    found = {each.id: list(_for_correction(life, each)) for each in fresh}
+    # A refusal keeps its id when people go on to name what to run instead.
+    by_source = {f"{each.kind}:{each.id}": each for each in corrections}
+    found = {
+        source: list(_for_correction(life, each))
+        for source, each in by_source.items()
+        if source not in life.tried and _is_left_to_us(life, each)
+    }
     concerned = {key: needed for key, needed in found.items() if needed}
     if not concerned:
         return None
@@ -126,7 +131,7 @@ def _is_left_to_us(life: Life, correction: Correction) -> bool:
     """A learned skill's draft decides which corrections concern it, but may be kept waiting."""
     if life.draft is None:
         return True
-    mark = correction.change if correction.kind == "add" else "Only if the user asks"
+    mark = "Only if the user asks" if correction.kind == "ask_first" else correction.change
     return life.draft.text.count(mark) > life.base.count(mark)
 
 
@@ -143,6 +148,8 @@ def _for_correction(life: Life, correction: Correction) -> Iterator[Edit | None]
             guarded = "only if" in mention.lead.casefold()
             edit = Edit(kind="add_warning", section=edits.CORRECTIONS, content=line, reasoning=why)
             yield None if guarded else edit
+        elif correction.kind == "replace":
+            yield _replacement(mention, correction, why)
         elif correction.change in mention.code or correction.trait in traits(command):
             yield None
         elif mention.in_block or not _can_go_last(correction.change, mention.code):
@@ -153,6 +160,15 @@ def _for_correction(life: Life, correction: Correction) -> Iterator[Edit | None]
             new = f"`{mention.code} {made_inert(correction.change)}`"
             old = f"`{mention.code}`"
             yield Edit(kind="modify_section", section="", content=new, replaces=old, reasoning=why)
+
+
+def _replacement(mention: Mention, correction: Correction, why: str) -> Edit:
+    if mention.in_block or not f"{mention.code} ".startswith(f"{correction.command} "):
+        line = as_line(f"Run `{correction.change}`, not `{correction.command}`.")
+        return Edit(kind="add_guidance", section=edits.CORRECTIONS, content=line, reasoning=why)
+    new = f"`{made_inert(correction.change)}{mention.code.removeprefix(correction.command)}`"
+    old = f"`{mention.code}`"
+    return Edit(kind="modify_section", section="", content=new, replaces=old, reasoning=why)
 
 
 def _can_go_last(change: str, code: str) -> bool:

@@ -155,6 +155,14 @@ def test_corrections_from_sessions_change_the_step_of_an_added_skill():
     assert proposals.from_corrections(decide(life, "rollback"), [flag, ask, other]) is None
 
 
+def test_a_program_that_people_asked_for_takes_the_place_of_the_other():
+    names = {"key": "just bundle", "command": "just bundle", "change": "make bundle"}
+    change = proposals.from_corrections(
+        added(), [Correction(id="a", kind="replace", sessions=2, **names)]
+    )
+    assert "1. Run `make bundle web-app`." in revising.corrected(added(), change).skill.text
+
+
 def test_a_learned_skill_takes_a_correction_of_its_draft_without_waiting_for_an_experiment():
     flag = Correction(id="a", key="pytest", command="pytest", change="--lf", sessions=2)
     life = found(None, draft(*STEPS))
