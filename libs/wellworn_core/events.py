@@ -128,3 +128,9 @@ class SkillsUsed(Event):
 
     revision: int
     uses: tuple[Use, ...]
+
+
+class MemoriesChanged(Event):
+    """A user's log of changes has grown. The embedder asks for what it has not seen."""
+
+    subject = "wellworn.memories.changed"

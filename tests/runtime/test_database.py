@@ -37,9 +37,8 @@ def is_ours(name, kind, _):
 
 def store_of(service):
     package = f"wellworn_services.{service.replace('-', '_')}"
-    import_module(f"{package}.app")  # its other modules may add tables to the store's metadata
-    store = import_module(f"{package}.store")
-    return store, Path(store.__file__).with_name("migrations")
+    app = import_module(f"{package}.app")  # with it, every module that defines a table
+    return import_module(f"{package}.store"), Path(app.__file__).with_name("migrations")
 
 
 @pytest.mark.parametrize("service", sorted({*catalogue.SERVICES} - {catalogue.SESSION_STATE}))

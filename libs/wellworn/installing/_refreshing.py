@@ -67,7 +67,7 @@ def _settle(client: Client) -> None:
             raise TimeoutError
 
     with suppress(Unavailable, TimeoutError):
-        client.wait(_SETTLING_SECONDS, watch)
+        client.wait(_SETTLING_SECONDS, watch, indexing=False)
 
 
 def _sync(home: Home, client: Client, folder: Path) -> Synced:

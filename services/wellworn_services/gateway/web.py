@@ -18,7 +18,15 @@ from wellworn_core.api import Problem
 from wellworn_core.errors import BadInput, NotAllowed, NotFound, Unavailable, WellwornError
 from wellworn_runtime import tracing
 from wellworn_runtime.bus import Bus
-from wellworn_services.gateway import evidence, intake, refinements, routes, skill_sessions
+from wellworn_services.gateway import (
+    evidence,
+    intake,
+    memories,
+    recall,
+    refinements,
+    routes,
+    skill_sessions,
+)
 from wellworn_services.gateway.callers import Callers, UnknownCaller
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -38,6 +46,8 @@ def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAP
     app = FastAPI(title="Wellworn", version=version("wellworn"), openapi_url=None, telemetry=silent)
     app.state.bus, app.state.callers = bus, callers
     app.include_router(routes.router)
+    app.include_router(memories.router)
+    app.include_router(recall.router)
     app.include_router(skill_sessions.router)
     app.include_router(refinements.router)
     app.include_router(evidence.router)

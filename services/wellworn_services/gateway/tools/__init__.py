@@ -7,12 +7,15 @@ from starlette.routing import Route
 
 from wellworn_runtime.bus import Bus
 from wellworn_services.gateway.callers import Callers
-from wellworn_services.gateway.tools import refining, skills
+from wellworn_services.gateway.tools import curation, memories, recommendations, refining, skills
 from wellworn_services.gateway.tools.endpoint import Endpoint
 
 _GROUPS = [
     skills.TOOLS,
     refining.TOOLS,
+    recommendations.TOOLS,
+    memories.TOOLS,
+    curation.TOOLS,
 ]
 
 
