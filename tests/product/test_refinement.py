@@ -112,6 +112,10 @@ async def test_a_users_correction_applies_at_once_and_can_be_rolled_back(new_use
         assert wait(new_user) == ()
         loaded = await agent("load_skill", skillId="coder_specialist")
         assert (loaded["version"], "faster hashing" in loaded["instructions"]) == ("1.1.0", True)
+        offered = await agent("get_skill_recommendations", userRequest="Implement a new feature")
+        assert [each["skillId"] for each in offered["recommendations"]].count(
+            loaded["skillId"]
+        ) == 1
         assert "Correct coder-specialist" in new_user("skills", "log", "coder-specialist").stdout
         assert "at version 1.0.0" in new_user("skills", "rollback", "coder-specialist").stdout
         loaded = await agent("load_skill", skillId="coder_specialist")

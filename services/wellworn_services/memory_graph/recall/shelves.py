@@ -102,8 +102,11 @@ class Shelves:
 
 def _profiles(sql: sa.Connection, user: str) -> list[Profile]:
     habits, served = store.habits(sql, user), store.requests(sql, user)
+    # A built-in skill that the user has refined or retired is among their own.
+    changed = store.skill_names(sql, user)
+    shipped = (listing for listing in _builtins() if listing.name not in changed)
     found = []
-    for listing in (*store.listings(sql, user), *_builtins()):
+    for listing in (*store.listings(sql, user), *shipped):
         known = habits.get(listing.project or "")
         habit = known.by_workflow.get(listing.workflow, Habit()) if known else Habit()
         # Typing a skill's name says nothing of what it is for.

@@ -103,6 +103,11 @@ def listings(sql: sa.Connection, user: str) -> list[Listing]:
     return list(map(Listing.model_validate_json, sql.scalars(query.order_by(_skills.c.name))))
 
 
+def skill_names(sql: sa.Connection, user: str) -> set[str]:
+    """Deployed or not."""
+    return set(sql.scalars(sa.select(_skills.c.name).where(_skills.c.user == user)))
+
+
 def save_habits(sql: sa.Connection, user: str, project: str, revision: int, found: Habits) -> None:
     body = found.model_dump_json() if found.by_workflow else None
     _keep_latest(sql, _habits, {"user": user, "project": project}, revision, body)
