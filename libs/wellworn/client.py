@@ -25,6 +25,18 @@ from wellworn_core.errors import NotFound, Unavailable, WellwornError, error_for
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.memory import Found, Search, Stored, Submission
+from wellworn_core.metrics import Overview, SkillMetrics
+from wellworn_core.patterns import Studies, Study
+from wellworn_core.refinement import (
+    Decided,
+    Decision,
+    Experiment,
+    Experiments,
+    History,
+    Proposal,
+    Replayed,
+    Version,
+)
 from wellworn_core.replies import Health, InvocationPage, Lessons, ProjectLessons, Skills, Totals
 from wellworn_core.serving import AddedSkill, Advice, Manifest, Occasion, Resource, ServedSkill
 from wellworn_core.skills import Skill
@@ -81,8 +93,24 @@ class Client:
     def manifest(self, project: Project | None = None) -> Manifest:
         return self.call("POST", "/v1/manifest", Manifest, project)
 
-    def served(self, name: str, surface: Surface = "terminal") -> ServedSkill:
-        return self.call("GET", f"/v1/served/{_segment(name)}?surface={surface}", ServedSkill)
+    def served(self, name: str, surface: Surface = "terminal", version: str = "") -> ServedSkill:
+        options = f"surface={surface}&version={quote(version, safe='')}"
+        return self.call("GET", f"/v1/served/{_segment(name)}?{options}", ServedSkill)
+
+    def history(self, name: str) -> History:
+        return self.call("GET", f"/v1/skills/{_segment(name)}/history", History)
+
+    def propose(self, name: str, proposal: Proposal) -> Version:
+        return self.call("POST", f"/v1/skills/{_segment(name)}/proposals", Version, proposal)
+
+    def decide(self, name: str, decision: Decision) -> Decided:
+        return self.call("POST", f"/v1/skills/{_segment(name)}/decisions", Decided, decision)
+
+    def record_replay(self, name: str, replayed: Replayed) -> Version:
+        return self.call("POST", f"/v1/skills/{_segment(name)}/replays", Version, replayed)
+
+    def experiments(self) -> tuple[Experiment, ...]:
+        return self.call("GET", "/v1/experiments", Experiments).experiments
 
     def resource(self, name: str, path: str, version: str = "latest") -> Resource:
         query = f"path={quote(path, safe='')}&version={quote(version, safe='')}"
@@ -97,6 +125,17 @@ class Client:
 
     def lessons(self) -> tuple[ProjectLessons, ...]:
         return self.call("GET", "/v1/lessons", Lessons).projects
+
+    def studies(self, skill: str | None = None) -> tuple[Study, ...]:
+        only = f"?skill={quote(skill, safe='')}" if skill else ""
+        return self.call("GET", f"/v1/patterns{only}", Studies).studies
+
+    def metrics(self, skill: str, days: int | None = None) -> SkillMetrics:
+        period = f"?days={days}" if days else ""
+        return self.call("GET", f"/v1/report/{quote(skill, safe='')}{period}", SkillMetrics)
+
+    def overview(self, days: int) -> Overview:
+        return self.call("GET", f"/v1/report?days={days}", Overview)
 
     def invocations(self) -> Iterator[Invocation]:
         after: str | None = ""

@@ -40,7 +40,13 @@ class Stream:
 
 ACTIVITY = Stream(
     "activity",
-    (events.ActivityObserved, events.SkillRunConsolidated, events.ActivityClosed),
+    (
+        events.ActivityObserved,
+        events.SkillRunConsolidated,
+        events.SkillsOffered,
+        events.AdviceGiven,
+        events.ActivityClosed,
+    ),
     (RECORDER,),
 )
 INVOCATIONS = Stream(
@@ -48,11 +54,16 @@ INVOCATIONS = Stream(
 )
 # Ordered, because a skill's name and its first commit depend on what came before it.
 PROJECTS = Stream(
-    "projects", (events.GuidanceRead, events.FindingsChanged), (REFINER, SYNC, MEMORY), ordered=True
+    "projects",
+    (events.GuidanceRead, events.FindingsChanged, events.PatternsChanged),
+    (REFINER, SYNC, MEMORY),
+    ordered=True,
 )
-SKILLS = Stream("skills", (events.SkillChanged,), (SYNC, MEMORY))
+SKILLS = Stream("skills", (events.SkillChanged,), (SYNC, RECORDER, MEMORY))
+# Apart from the invocations, so that the refiner reads nothing of a large import.
+USES = Stream("uses", (events.SkillsUsed,), (REFINER,))
 MEMORIES = Stream("memories", (events.MemoriesChanged,), (EMBEDDER,))
-STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS, MEMORIES)
+STREAMS = (ACTIVITY, INVOCATIONS, PROJECTS, SKILLS, USES, MEMORIES)
 
 DEAD_LETTERS = Stream("dead", (), (), retention=timedelta(days=90))
 """Events that a service gave up on, under `wellworn.dead.<service>.<their own subject>`."""

@@ -1,10 +1,13 @@
 """Every event. `catalogue` says which stream stores it and who reads it."""
 
-from wellworn_core.activity import Activity, Project
+from wellworn_core.activity import Activity, Project, Surface
 from wellworn_core.guidance import Guidance
 from wellworn_core.invocation import Invocation
 from wellworn_core.lessons import Correction, Pitfall
 from wellworn_core.messages import Event
+from wellworn_core.patterns import Pattern
+from wellworn_core.refinement import Use
+from wellworn_core.serving import Challenge, Note
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.skills import Skill
 from wellworn_core.workflow import Workflow
@@ -32,6 +35,25 @@ class SkillRunConsolidated(Event):
 
     revision: int
     run: SkillRun
+
+
+class SkillsOffered(Event):
+    """A session was shown skills that it could load. Each counts once for a session."""
+
+    subject = "wellworn.activity.skills_offered"
+
+    session: str
+    surface: Surface = "terminal"
+    versions: dict[str, str]
+    """By the skill's name, the version that this session would be served."""
+
+
+class AdviceGiven(Event):
+    """The gateway's `/v1/advice` returned these notes to a client."""
+
+    subject = "wellworn.activity.advice_given"
+
+    notes: tuple[Note, ...]
 
 
 class InvocationsRecorded(Event):
@@ -73,6 +95,21 @@ class FindingsChanged(Event):
     corrections: tuple[Correction, ...] = ()
 
 
+class PatternsChanged(Event):
+    """All the outcome patterns of a skill, or of a project's runs under no skill.
+
+    Exactly one of the two is named, and for each the highest revision wins. A pattern that was
+    confirmed and is now retired, or absent, no longer holds.
+    """
+
+    subject = "wellworn.projects.patterns_changed"
+
+    skill: str | None = None
+    project: Project | None = None
+    revision: int
+    patterns: tuple[Pattern, ...] = ()
+
+
 class SkillChanged(Event):
     """A skill that is or was deployed changed. The highest revision wins."""
 
@@ -80,6 +117,17 @@ class SkillChanged(Event):
 
     revision: int
     skill: Skill
+    challenge: Challenge | None = None
+    challenger_text: str = ""
+
+
+class SkillsUsed(Event):
+    """Snapshots of the uses of served skills that changed. The highest revision wins."""
+
+    subject = "wellworn.uses.recorded"
+
+    revision: int
+    uses: tuple[Use, ...]
 
 
 class MemoriesChanged(Event):

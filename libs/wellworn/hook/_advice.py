@@ -115,10 +115,9 @@ def fitting(notes: Notes, told: list[str]) -> Notes:
     return kept
 
 
-def reply(event: str, notes: Notes) -> bytes:
+def worded(notes: Notes) -> str:
     lines = ["<wellworn>"]
     for heading, of_rules in ((_RULES, True), (_OPENING, False)):
         if own := [f"- {t}" for key, t in notes.items() if key.startswith("rule:") == of_rules]:
             lines += (heading, *own)
-    output = {"hookEventName": event, "additionalContext": "\n".join((*lines, "</wellworn>"))}
-    return json.dumps({"hookSpecificOutput": output}).encode() + b"\n"
+    return "\n".join((*lines, "</wellworn>"))

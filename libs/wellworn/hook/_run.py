@@ -72,6 +72,7 @@ def _handle(home: str, payload: Payload, now: float) -> None:
     ledger = sessions.memory(home, destination.key, payload["session_id"])
     with ledger as memory:
         capture = Capture(payload, memory, now)
+        instructions = _serve_skill(home, event, capture, [memory.get("start"), memory.get("root")])
         _circumstances.follow(memory, capture.steps, payload.get("tool_response"))
         around = (
             memory.pop("around", {}) if event.startswith("UserPrompt") and capture.prompt else {}
@@ -86,12 +87,15 @@ def _handle(home: str, payload: Payload, now: float) -> None:
             memory["unrefreshed"] = memory["unadvised"] = True
             if payload.get("source") in ("compact", "clear"):  # the notes went with the context
                 memory["told"] = []
+        if instructions:
+            _tell(event, instructions)
         if not destination.url:
             return
         refresh = memory.pop("unrefreshed", False) or event in _ENDS
     folders = [memory.get("start", ""), memory.get("root", "")] if refresh else []
     _background.start(home, destination, folders)
-    if event in (*_ENDS, "PostToolBatch"):
+    # A hook has one reply. Advice that this one had no room for falls to a later one.
+    if instructions or event in (*_ENDS, "PostToolBatch"):
         return
     opening = memory.get("unadvised", False) and not payload.get("agent_id")
     if occasions := _advice.occasions(event, capture, around, start=opening):
@@ -106,5 +110,20 @@ def _handle(home: str, payload: Payload, now: float) -> None:
             if opened:
                 memory["unadvised"] = False
         if notes:
-            sys.stdout.buffer.write(_advice.reply(event, notes))
-            sys.stdout.flush()
+            _tell(event, _advice.worded(notes))
+
+
+def _serve_skill(home: str, event: str, capture: Capture, folders: list[str | None]) -> str:
+    """If a skill of ours is being loaded, note its version. In an experiment, return its text."""
+    for entry in (*capture.prompts, *capture.steps) if event != "PostToolBatch" else ():
+        if entry.get("kind") == "command" or entry.get("tool") == "Skill":
+            from wellworn.hook import skill_cache
+
+            return skill_cache.serve(home, filter(None, folders), capture.session["id"], entry)
+    return ""
+
+
+def _tell(event: str, context: str) -> None:
+    output = {"hookEventName": event, "additionalContext": context}
+    sys.stdout.buffer.write(json.dumps({"hookSpecificOutput": output}).encode() + b"\n")
+    sys.stdout.flush()

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from fastapi import APIRouter
+from fastapi import APIRouter, BackgroundTasks
 
 from wellworn_core import recall
 from wellworn_core.activity import Project
@@ -13,14 +13,14 @@ from wellworn_core.redaction import redact
 from wellworn_core.serving import Advice, Occasion
 from wellworn_core.values import Name
 from wellworn_runtime.bus import Bus
-from wellworn_services.gateway import intake
+from wellworn_services.gateway import evidence, intake
 from wellworn_services.gateway.dependencies import Caller, TheBus
 
 router = APIRouter()
 
 
 @router.post("/v1/advice")
-async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
+async def advice(occasion: Occasion, bus: TheBus, user: Caller, later: BackgroundTasks) -> Advice:
     """What to tell an agent now. Usually nothing. A service that is down or late is left out."""
     checked = intake.checked_occasion(occasion)
     queries: list[Query[Advice]] = []
@@ -32,10 +32,14 @@ async def advice(occasion: Occasion, bus: TheBus, user: Caller) -> Advice:
     failures = [each for each in answers if isinstance(each, WellwornError)]
     if failures and len(failures) == len(answers):
         raise failures[0]
-    return Advice(
+    given = Advice(
         notes=tuple(note for each in answers if isinstance(each, Advice) for note in each.notes),
         hints_missed=occasion.hints and isinstance(answers[0], WellwornError),
     )
+    await evidence.count_advice(bus, user.key, given)
+    if occasion.kind == "start":
+        later.add_task(evidence.count_offers, bus, user.key, occasion)
+    return given
 
 
 @router.post("/v1/rules")

@@ -18,7 +18,15 @@ from wellworn_core.api import Problem
 from wellworn_core.errors import BadInput, NotAllowed, NotFound, Unavailable, WellwornError
 from wellworn_runtime import tracing
 from wellworn_runtime.bus import Bus
-from wellworn_services.gateway import intake, memories, recall, routes, skill_sessions
+from wellworn_services.gateway import (
+    evidence,
+    intake,
+    memories,
+    recall,
+    refinements,
+    routes,
+    skill_sessions,
+)
 from wellworn_services.gateway.callers import Callers, UnknownCaller
 from wellworn_services.gateway.settings import GatewaySettings
 
@@ -41,6 +49,8 @@ def application(bus: Bus, callers: Callers, settings: GatewaySettings) -> FastAP
     app.include_router(memories.router)
     app.include_router(recall.router)
     app.include_router(skill_sessions.router)
+    app.include_router(refinements.router)
+    app.include_router(evidence.router)
     app.add_middleware(_Envelope, max_bytes=settings.max_request_bytes)
     for kind in (WellwornError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _problem)

@@ -24,6 +24,7 @@ _snapshots = sa.Table(
     sa.Column("id", sa.Text, primary_key=True),
     sa.Column("project", sa.Text),
     sa.Column("revision", sa.Integer, nullable=False),
+    sa.Column("ended_at", UtcTime),
     sa.Column("body", sa.Text),
     sa.Index("snapshots_by_project", "user", "project"),
 )
@@ -66,13 +67,18 @@ def save_snapshots(
     if not newer:
         return set()
     rows = [
-        {"id": i, "project": s and s.session.project.key, "body": s and s.model_dump_json()}
+        {
+            "id": i,
+            "project": s and s.session.project.key,
+            "ended_at": s and s.completed_at,
+            "body": s and s.model_dump_json(),
+        }
         for i, s in newer.items()
     ]
     insert = upsert(sql, _snapshots).values(user=user, revision=revision)
     replace = insert.on_conflict_do_update(
         index_elements=["user", "id"],
-        set_={column: insert.excluded[column] for column in ("project", "revision", "body")},
+        set_={name: insert.excluded[name] for name in ("project", "revision", "ended_at", "body")},
         where=_snapshots.c.revision < insert.excluded.revision,
     )
     sql.execute(replace, rows)
@@ -126,19 +132,27 @@ def give_up(sql: sa.Connection, due: Due) -> None:
     save_findings(sql, due, "", row.digest or "" if row else "", marked)
 
 
-def invocations(sql: sa.Connection, due: Due) -> list[Invocation]:
+def invocations(
+    sql: sa.Connection, user: str, project: Project, since: datetime | None = None
+) -> list[Invocation]:
     query = sa.select(_snapshots.c.body).order_by(_snapshots.c.id)
-    query = query.where(_snapshots.c.user == due.user, _snapshots.c.project == due.project.key)
+    query = query.where(_snapshots.c.user == user, _snapshots.c.project == project.key)
+    if since:
+        query = query.where(_snapshots.c.ended_at >= since)
     return [Invocation.model_validate_json(body) for body in sql.scalars(query)]
+
+
+def claim(sql: sa.Connection, due: Due) -> bool:
+    """Lock the project's row, and say whether no replica has mined this revision or a later one."""
+    mined = sql.scalar(sa.select(_projects.c.mined_revision).where(_is(due)).with_for_update())
+    return mined is not None and mined < due.revision
 
 
 def save_findings(
     sql: sa.Connection, due: Due, method: str, digest: str, lessons: ProjectLessons
 ) -> bool:
-    """Say whether they are news."""
-    row = sql.execute(sa.select(_projects).where(_is(due)).with_for_update()).first()
-    if row is None or row.mined_revision >= due.revision:
-        return False
+    """After a `claim`. Say whether they are news."""
+    row = sql.execute(sa.select(_projects).where(_is(due))).one()
     due_again = None
     if row.revision != due.revision:  # changed during the mining, and perhaps closed again too
         due_again = row.due_at if row.due_at > due.at else now() + _QUIET

@@ -12,7 +12,7 @@ from wellworn_core.activity import NO_PROJECT, Project, Session
 from wellworn_core.builtin_skills import canonical_name
 from wellworn_core.errors import Unavailable
 from wellworn_core.queries import ReadResource
-from wellworn_services.gateway import skill_sessions
+from wellworn_services.gateway import evidence, skill_sessions
 from wellworn_services.gateway.tools import skill_shapes as shapes
 from wellworn_services.gateway.tools import surfaces
 from wellworn_services.gateway.tools.definition import Call, tool
@@ -80,6 +80,7 @@ async def record_skill_outcome(
     return shapes.OutcomeResult(
         feedback_recorded=verdict.feedback is not None,
         invocation_memory_id=memory.run.invocation_id,
+        patterns_triggered=await evidence.patterns_triggered(call.bus, call.user.key, memory.run),
     )
 
 
