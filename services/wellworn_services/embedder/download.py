@@ -49,13 +49,15 @@ def fetch(settings: ModelSettings) -> None:
     if _is_folder(name):
         raise Unavailable(f"{name} must hold {settings.embedding_file} and tokenizer.json.")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     for file in ("tokenizer.json", settings.embedding_file):
         try:
+            # This gives a silent hub ten seconds. The download alone would try for six minutes.
+            get_hf_file_metadata(hf_hub_url(name, file))
             hf_hub_download(name, file, local_dir=_folder(name))
         except Exception as error:  # the hub's, its HTTP client's or the disk's
-            cause = redact(str(error).strip().partition("\n")[0])
+            cause = redact(str(error).strip().partition("\n")[0]) or type(error).__name__
             raise Unavailable(
                 f"The model {name} could not be downloaded ({cause}). Check the network, or set "
                 "WELLWORN_EMBEDDING_MODEL to a folder that holds it."
