@@ -21,19 +21,22 @@ class Mention:
     code: str
     line: str
     lead: str
-    """What its line says before it."""
+    """What its line says before it. In a block, the line that introduces the block."""
     in_block: bool = False
 
 
 def mentions(body: str) -> Iterator[Mention]:
     language: str | None = None
+    introduction = ""
     for line in re.sub(r"\\\n\s*", "", body).splitlines():
         if fence := _FENCE.match(line):
             language = fence[1].casefold() if language is None else None
+            introduction = "" if language is None else introduction
         elif language is None:
+            introduction = line if line.strip() else introduction
             yield from (Mention(it[1], line, line[: it.start()]) for it in _SPAN.finditer(line))
         elif language in _SHELLS and line.strip() and not line.lstrip().startswith("#"):
-            yield Mention(line.strip().removeprefix("$ "), line, "", in_block=True)
+            yield Mention(line.strip().removeprefix("$ "), line, introduction, in_block=True)
 
 
 def commands_in(code: str, programs: Programs) -> tuple[Command, ...]:

@@ -53,8 +53,8 @@ def summary(results: Sequence[Result]) -> str:
 
 
 def _is_step(mention: Mention) -> bool:
-    ordered = _ORDER.search(mention.lead) and not _FORBIDDEN.search(mention.lead)
-    return mention.in_block or bool(_NUMBERED.match(mention.line) and ordered)
+    ordered = mention.in_block or (_NUMBERED.match(mention.line) and _ORDER.search(mention.lead))
+    return bool(ordered) and not _FORBIDDEN.search(mention.lead)
 
 
 def _reason_to_skip(step: Mention, values: Mapping[str, str]) -> str | None:
