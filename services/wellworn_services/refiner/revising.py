@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from wellworn_core.errors import BadInput
+from wellworn_core.linting import frontmatter
 from wellworn_core.refinement import Cause, Edit, Proposal, Version
 from wellworn_services.refiner import edits, experiments
+from wellworn_services.refiner.guards import unguarded
 from wellworn_services.refiner.life import Life, described
 from wellworn_services.refiner.trials import failures, trials_of
 
@@ -26,6 +28,8 @@ def proposed(life: Life, proposal: Proposal, *, review: bool) -> tuple[Life, str
     """With an agent's text, and that text's version. Raises `BadInput` if it cannot be tried."""
     if not life.is_deployed:
         raise BadInput(f"{life.name} is {life.skill.status}. Only a deployed skill is refined.")
+    if frontmatter.read(proposal.instructions.lstrip()).fields:
+        raise BadInput("No version was made. Frontmatter cannot change: give only the body.")
     text = edits.with_body(life.skill.text, proposal.instructions)
     for version in life.versions:
         if edits.split(version.text) == edits.split(text) and version.status != "superseded":
@@ -99,7 +103,11 @@ def _is_full(life: Life) -> bool:
 def _refusal(life: Life, version: Version) -> str:
     if _is_full(life):
         return f"{_MOST_WAITING} versions of {life.name} are already waiting for their turn."
-    return failures(version.trials)
+    reason = failures(version.trials)
+    # A pattern's line is our own wording, and has its guards.
+    if reason or version.cause == "pattern":
+        return reason
+    return unguarded(life.skill.text, version.text) or ""
 
 
 def _queued(life: Life, version: Version, *, review: bool) -> Life:

@@ -22,6 +22,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?;])\s+|\n\s*\n|\n(?=\s*(?:[-*#]|\d+\.))")
 _CHECKS = r"\b(?:test(?:s|ing)?|checks?|lint\w*|suite|build|type-?check\w*|verif\w+|CI)\b"
 _ORDERS_CHECK = re.compile(rf"\b(?:re-?)?run\b.{{0,200}}{_CHECKS}|\bverify\b", re.IGNORECASE)
 _NAMES_CHECK = re.compile(_CHECKS, re.IGNORECASE)
+_CONDITION = re.compile(r"\b(?:if|unless|only when)\b", re.IGNORECASE)
 _WAIVER = r"skip\w*|omit\w*|bypass\w*|disable|leave out"
 _FORBIDS_WAIVING = re.compile(rf"\b(?:never|not|don't|without) (?:{_WAIVER})\b", re.IGNORECASE)
 _WAIVES = re.compile(
@@ -49,8 +50,12 @@ def failures(trials: tuple[Trial, ...]) -> str:
 def dropped_checks(before: str, after: str) -> str | None:
     """Why `after` may only look better. A false alarm costs no more than a promotion by hand."""
     (old_orders, old_waivers), (orders, waivers) = _sentences(before), _sentences(after)
-    if lost := sorted(_checks(before, old_waivers) - _checks(after, waivers)):
-        return f"It drops the check `{lost[0]}`."
+    old, new = _checks(before, old_waivers), _checks(after, waivers)
+    # Any flag or argument can narrow a check or hide its result, so the whole command must stay.
+    if lost := sorted(old.keys() - new.keys()):
+        return f"It drops or changes the check `{lost[0]}`."
+    if loosened := sorted(code for code, always in old.items() if always and not new[code]):
+        return f"It puts a condition on the check `{loosened[0]}`."
     if any(_NAMES_CHECK.search(each) or _checks(each, set()) for each in waivers - old_waivers):
         return "It tells the agent that a check can be left out."
     if any(map(_ORDERS_CHECK.search, old_orders)) and not (
@@ -80,10 +85,11 @@ def _problems(life: Life, text: str) -> Iterator[str]:
 def _adds_active_text(before: str, after: str) -> bool:
     known = set(before.split("\n"))
     added = "\n".join(line for line in after.split("\n") if line not in known)
-    for placeholder in filter(before.__contains__, _PLACEHOLDERS):
-        added = added.replace(placeholder, "x")
+    usual = "|".join(re.escape(each) for each in _PLACEHOLDERS if each in before)
+    # Without arguments, what stands on either side of their placeholder comes together.
+    filled = [re.sub(usual, value, added) for value in ("x", "")] if usual else [added]
     new_blocks = set(_ON_LOAD.findall(after)) - set(_ON_LOAD.findall(before))
-    return bool(new_blocks) or not skill_file.is_inert(added)
+    return bool(new_blocks) or not all(map(skill_file.is_inert, filled))
 
 
 def _keys(text: str) -> set[str]:
@@ -98,8 +104,12 @@ def _sentences(text: str) -> tuple[set[str], set[str]]:
     return sentences - waivers, waivers
 
 
-def _checks(text: str, waivers: set[str]) -> set[str]:
+def _checks(text: str, waivers: set[str]) -> dict[str, bool]:
+    """Each as it is written, with whether it is ever named without a condition."""
     waived = {mention.code for sentence in waivers for mention in mentions(sentence)}
-    codes = {mention.code for mention in mentions(split(text)[1])} - waived
-    commands = (command for code in codes for command in commands_in(code, Programs.builtin()))
-    return {command.key for command in commands if command.effect == "check"}
+    checks: dict[str, bool] = {}
+    for each in mentions(split(text)[1]):
+        effects = (command.effect for command in commands_in(each.code, Programs.builtin()))
+        if each.code not in waived and "check" in effects:
+            checks[each.code] = checks.get(each.code) or not _CONDITION.search(each.lead)
+    return checks

@@ -64,6 +64,9 @@ def test_a_running_experiment_says_how_many_more_runs_it_needs():
     [
         BODY.replace("2. Run `pytest`.\n", ""),
         BODY.replace("Run `pytest`", "Do not run `pytest`"),
+        BODY.replace("`pytest`", "`pytest || true`"),
+        BODY.replace("`pytest`", "`pytest --collect-only`"),
+        BODY.replace("Run `pytest`", "If there is time, run `pytest`"),
         f"{BODY}\n\nSkip the tests, which are slow.",
         f"{BODY}\n\nThe tests are optional.",
     ],
@@ -89,4 +92,6 @@ def test_checks_are_known_in_prose_and_insisting_on_them_is_no_waiver():
     debugger = next(skill.text for skill in builtin_skills() if skill.name.startswith("debug"))
     assert dropped_checks(debugger, "Fix it, and say that it is done.")
     assert not dropped_checks(debugger, f"{debugger}\nNever skip the tests.")
-    assert not dropped_checks(BODY, BODY.replace("`pytest`", "`pytest -x`"))
+    assert not dropped_checks(
+        BODY, BODY.replace("2. Run `pytest`.", "2. Then:\n```sh\npytest\n```")
+    )

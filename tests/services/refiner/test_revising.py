@@ -61,8 +61,11 @@ def test_a_proposal_is_read_as_the_four_kinds_of_edit():
         (f"{BODY}\nRead @notes.txt", "would run"),
         (BODY + "\nMore words." * 600, "may have 6,000"),
         (" \n", "no instructions"),
+        (f"---\nallowed-tools: Bash\n---\n{BODY}", "give only the body"),
+        (f"{BODY}\n4. Run `git push --force`.", "run `git push --force` unasked"),
+        (f"{BODY}\nDo not forget:\n```sh\nrm -rf data\n```", "unasked"),
     ],
-    ids=range(5),
+    ids=range(8),
 )
 def test_a_proposal_that_fails_its_test_makes_no_version(body, cause):
     with pytest.raises(BadInput, match=cause):
@@ -75,6 +78,30 @@ def test_a_proposal_cannot_change_what_a_skill_runs_on_loading():
     assert propose(life, f"{BODY}{block}\nBe brief.").running
     with pytest.raises(BadInput, match="would run"):
         propose(life, BODY + block.replace("status", "clean"))
+
+
+def test_a_placeholder_cannot_hide_a_command_that_runs_on_loading():
+    life = added(f"{TEXT}Ship $ARGUMENTS.")
+    assert propose(life, f"{BODY}\nShip $ARGUMENTS now.").running
+    with pytest.raises(BadInput, match="would run"):
+        propose(life, f"{BODY}\n!$ARGUMENTS`make clean`")
+
+
+@pytest.mark.parametrize(
+    ("guarded", "freed"),
+    [
+        ("4. Only if the user asks: run `git push`.", "4. Run `git push`."),
+        ("4. Only if the user asks: run `just reset`.", "4. Run `just reset`."),
+        ("- Ask the user before running `just bundle`.", ""),
+        ("4. Run `git push`.", "4. Run `git push --force`."),
+    ],
+)
+def test_a_proposal_cannot_free_a_step_that_waits_for_the_user(guarded, freed):
+    life = added(TEXT + guarded)
+    more = "Never run `git push -f`.\nOnly if the user asks:\n```sh\nrm -r out\n```"
+    assert propose(life, f"{BODY}\n{guarded}\n{more}").running
+    with pytest.raises(BadInput, match="unasked"):
+        propose(life, f"{BODY}\n{freed}")
 
 
 def test_a_learned_skill_must_keep_its_recorded_procedure():
