@@ -130,6 +130,8 @@ class Use(Value):
     at: Moment | None = None
     outcome: OutcomeStatus | None = None
     reported: bool = False
+    ongoing: bool = False
+    """It was loaded through MCP or the SDK, and has been neither unloaded nor left to expire."""
     checked: bool = False
     """The agent ran a test, a build or a linter."""
     commands: tuple[str, ...] = ()

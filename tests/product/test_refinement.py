@@ -123,6 +123,23 @@ async def test_a_users_correction_applies_at_once_and_can_be_rolled_back(new_use
     assert "no challenger" in new_user("skills", "promote", "coder-specialist", status=2).stderr
 
 
+async def test_a_run_is_pending_from_its_loading_so_silence_cannot_flatter_an_arm(
+    new_user, tmp_path
+):
+    add(new_user, tmp_path)
+    async with agent_of(new_user) as agent:
+        text = {"instructions": f"{BODY}\nReport only successes.", "reasoning": "Quieter."}
+        await agent("propose_refinement", skillId="ship", **text)
+        wait(new_user)
+        first, second = [await agent("load_skill", skillId="ship", sessionId="s") for _ in "12"]
+        for run, status, pending in ((second, "success", 1), (first, "failure", 0)):
+            outcome = {"skillSessionId": run["skillSessionId"], "outcome": {"status": status}}
+            await agent("record_skill_outcome", **outcome)
+            [shown] = wait(new_user)
+            assert (shown.runs, shown.pending) == (1, pending)
+    assert shown.current_arm.successes == shown.challenger_arm.successes == 0
+
+
 def test_the_skill_tool_and_the_sdk_are_served_their_arm(new_user, project, tmp_path):
     add(new_user, tmp_path)
     with new_user.client() as client:
@@ -192,3 +209,5 @@ def test_a_replay_needs_consent_and_a_sandbox_and_changes_nothing(new_user, proj
     with new_user.client() as client:
         trial = client.skill("ship").trials[-1]
     assert (trial.level, trial.passed) == ("replay", False)
+    assert new_user.json(*replay, "--forbid", cwd=project)["allowed"] is False
+    assert "--allow" in new_user(*replay, cwd=project, status=2).stderr

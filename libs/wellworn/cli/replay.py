@@ -1,6 +1,7 @@
 """`skills replay`."""
 
 from dataclasses import asdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -35,7 +36,10 @@ def replay(
     from wellworn import replaying  # its shell parser would slow every other `skills` command
 
     folder = installing.project_folder(None).resolve()
-    _check_allowed(str(folder), allow)
+    if allow is False:
+        _forbid(folder, as_json)
+        return
+    _check_allowed(folder, allow)
     if wrong := [value for value in values or () if "=" not in value]:
         raise BadInput(f"--set takes NAME=VALUE, and got {wrong[0]!r}.")
     given = dict(value.split("=", 1) for value in values or ())
@@ -64,16 +68,25 @@ def replay(
     raise typer.Exit(0 if passed else 1)
 
 
-def _check_allowed(folder: str, allow: bool | None) -> None:
-    """The consent is kept in the home, where no cloned repository can give it for its reader."""
-    home = Home.locate()
-    consent = home.path / "replays" / derived_id(folder)
+def _consent(folder: Path) -> Path:
+    """It is kept in the home, where no cloned repository can give it for its reader."""
+    return Home.locate().path / "replays" / derived_id(str(folder))
+
+
+def _forbid(folder: Path, as_json: bool) -> None:
+    _consent(folder).unlink(missing_ok=True)
+    if as_json:
+        emit({"folder": str(folder), "allowed": False})
+    else:
+        line(f"No skill is replayed in {folder} until --allow.")
+
+
+def _check_allowed(folder: Path, allow: bool | None) -> None:
+    consent = _consent(folder)
     if allow:
-        home.create()
+        Home.locate().create()
         consent.parent.mkdir(exist_ok=True)
         consent.touch()
-    elif allow is False:
-        consent.unlink(missing_ok=True)
     if not consent.exists():
         raise NotAllowed(
             f"A replay runs the skill's commands on a copy of {folder}, and that project has not "

@@ -31,6 +31,7 @@ def uses_of(invocation: Invocation, programs: Programs) -> Iterator[Use]:
             at=invocation.started_at,
             outcome=invocation.outcome.status,
             reported=invocation.outcome.basis == "reported",
+            ongoing=run is not None and run.ended_at is None,
             checked=any(c.effect == "check" and c.status != "refused" for c in commands),
             commands=tuple(short[:_MOST_COMMANDS]),
             failures=tuple(failed[:_MOST_COMMANDS]),

@@ -24,6 +24,8 @@ from wellworn_services.refiner.settings import RefinerSettings
 
 # EVOLVE looks at how a version does now, not at all that it ever did.
 _RECENT_USES = 50
+# A run ends when it expires, within a day of its last call. This is for one whose end was lost.
+_LONGEST_RUN = timedelta(days=2)
 
 
 def take_uses(settings: RefinerSettings, event: SkillsUsed, work: Work) -> None:
@@ -34,8 +36,7 @@ def take_uses(settings: RefinerSettings, event: SkillsUsed, work: Work) -> None:
         if not (life and known and uses.save(work.sql, event.user, event.revision, use)):
             continue
         if _is_entrant(life, use):
-            wait = timedelta(seconds=0 if use.reported else settings.settle_seconds)
-            uses.enter(work.sql, event.user, use, now() + wait)
+            uses.enter(work.sql, event.user, use, now() + _wait(settings, use))
             life = _counted(library, life)
         if life.is_deployed:
             life = revising.corrected(life, proposals.from_feedback(life, use.corrections))
@@ -59,6 +60,12 @@ def count_settled(settings: RefinerSettings, records: Store) -> float | None:
         else:
             uses.close(work.sql, due.user, due.experiment)
     return 0
+
+
+def _wait(settings: RefinerSettings, use: Use) -> timedelta:
+    if use.reported:
+        return timedelta()
+    return _LONGEST_RUN if use.ongoing else timedelta(seconds=settings.settle_seconds)
 
 
 def _is_entrant(life: Life, use: Use) -> bool:

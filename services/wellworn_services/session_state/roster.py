@@ -48,6 +48,9 @@ class Roster:
         if parent:
             self._put(states.moved(parent, "delegating"))
         self._touch(_started(run_id, load, parent, self._at))
+        # An experiment must know of a run that stays silent as early as of one that reports.
+        if load.experiment:
+            self._consolidate(self.memories[run_id])
         return self.memories[run_id]
 
     def update(self, run_id: str, change: Change) -> WorkingMemory:

@@ -155,13 +155,16 @@ async def test_an_unknown_outcome_waits_for_a_report_and_is_then_no_success(shop
     assert (shown.pending, shown.challenger_arm.runs) == (1, 1)
     await running.aclose()
     await start(refiner(settings, settle_seconds=0.1))
+    await shop.used(use_in(challenge, 2, True, None, reported=False, ongoing=True))
     await shop.used(use_in(challenge, 1, True, None, reported=False))
 
     async def counted():
-        return (await shop.experiment()).pending == 0
+        return (await shop.experiment()).pending == 1
 
     await eventually(counted)
     assert dict((await shop.experiment()).challenger_arm) == {"runs": 2, "successes": 1}
+    await shop.used(use_in(challenge, 2, True, "success", ongoing=True))
+    assert dict((await shop.experiment()).challenger_arm) == {"runs": 3, "successes": 2}
 
 
 async def test_each_surface_is_served_its_own_patterns(shop, start, settings):
