@@ -76,3 +76,13 @@ async def test_an_agent_that_only_speaks_mcp_is_judged_by_its_active_tools(new_u
     line = "Use `Read`, then `Grep`: such runs succeeded more often."
     told = {(line in each["instructions"], *each["recentLearnings"]) for each, _ in served}
     assert told == {(False,), (True, line)}
+
+
+async def test_a_recommendation_is_an_offer_once_a_session(new_user):
+    asked = {"userRequest": "Debug the failing login test and find the bug", "surface": "web"}
+    async with connected(new_user, "http", token=new_user.variables["WELLWORN_TOKEN"]) as agent:
+        for session in ("a", "a", "b"):
+            found = await agent("get_skill_recommendations", **asked, sessionId=session)
+    new_user("wait")
+    report = new_user.json("report", found["suggestedPrimary"])
+    assert (report["total"]["offered"], report["by_surface"]["web"]["offered"]) == (2, 2)

@@ -1,17 +1,19 @@
 """Outcome patterns and metrics over HTTP."""
 
 import asyncio
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import Annotated
 
 from fastapi import APIRouter, Query
 
 from wellworn_core import metrics
+from wellworn_core.activity import Session, Surface
 from wellworn_core.errors import WellwornError
 from wellworn_core.events import AdviceGiven, SkillsOffered
 from wellworn_core.patterns import Studies
 from wellworn_core.queries import GetManifest
-from wellworn_core.serving import Advice, Occasion
+from wellworn_core.serving import Advice, ListedSkill, Occasion
 from wellworn_core.skill_run import SkillRun
 from wellworn_core.values import Name, derived_id
 from wellworn_runtime.bus import Bus
@@ -21,6 +23,7 @@ router = APIRouter()
 
 # An agent is waiting, and a count is not worth more of its time.
 _ADVICE_SECONDS = 0.2
+_OFFER_SECONDS = 1
 _OUTCOME_SECONDS = 2
 
 
@@ -60,10 +63,26 @@ async def count_offers(bus: Bus, user: str, start: Occasion) -> None:
     """A session starts with its project's skills installed. The built-in ones are not."""
     with suppress(WellwornError):
         listed = (await bus.ask(GetManifest(user=user, project=start.project))).skills
-        versions = {s.name: s.version_for(start.session) for s in listed if s.origin != "builtin"}
-        if versions:
-            session = derived_id(start.session)
-            await bus.publish(SkillsOffered(user=user, session=session, versions=versions))
+        await _offer(bus, user, start.session, (s for s in listed if s.origin != "builtin"))
+
+
+async def count_recommended(
+    bus: Bus, user: str, session: Session, skills: Collection[str], *, hooked: bool
+) -> None:
+    """Where there are hooks, the session's start has counted all but the built-in skills."""
+    with suppress(WellwornError, TimeoutError):
+        async with asyncio.timeout(_OFFER_SECONDS):
+            listed = (await bus.ask(GetManifest(user=user, project=session.project))).skills
+            new = (s for s in listed if s.name in skills and (s.origin == "builtin" or not hooked))
+            await _offer(bus, user, session.id, new, session.surface)
+
+
+async def _offer(
+    bus: Bus, user: str, session: str, skills: Iterable[ListedSkill], surface: Surface = "terminal"
+) -> None:
+    if versions := {skill.name: skill.version_for(session) for skill in skills}:
+        key = derived_id(session)
+        await bus.publish(SkillsOffered(user=user, session=key, surface=surface, versions=versions))
 
 
 async def patterns_triggered(bus: Bus, user: str, run: SkillRun) -> int | None:

@@ -2,17 +2,18 @@
 
 import asyncio
 from typing import Annotated
+from uuid import uuid4
 
 from pydantic import Field
 
-from wellworn_core.activity import Project
+from wellworn_core.activity import NO_PROJECT, Project, Session, Surface
 from wellworn_core.memory import Text
 from wellworn_core.recall import Recommendation, RecommendSkills
 from wellworn_core.serving import Circumstances
 from wellworn_core.trimming import kept_prompt
 from wellworn_core.values import Name
 from wellworn_core.working_memory import CamelValue
-from wellworn_services.gateway import intake
+from wellworn_services.gateway import evidence, intake
 from wellworn_services.gateway.tools.definition import Call, tool
 
 _Texts = Annotated[tuple[str, ...], Field(max_length=1000)]
@@ -31,6 +32,9 @@ class _Arguments(CamelValue):
     user_request: Text = Field(description="What the user asked for, in their words")
     context: _Context = _Context()
     limit: int = Field(default=3, ge=1, le=20)
+    session_id: Name | None = Field(default=None, description="As for load_skill")
+    conversation_id: Name | None = None
+    surface: Surface = "terminal"
 
 
 class _Recommended(CamelValue):
@@ -68,6 +72,14 @@ async def get_skill_recommendations(arguments: _Arguments, call: Call) -> _Resul
         limit=arguments.limit,
     )
     found = await call.bus.ask(query)
+    if names := {each.skill for each in found.skills}:
+        session = Session(
+            id=arguments.session_id or call.session or arguments.conversation_id or uuid4().hex,
+            project=query.project or NO_PROJECT,
+            agent="mcp",
+            surface=arguments.surface,
+        )
+        await evidence.count_recommended(call.bus, query.user, session, names, hooked=bool(call.id))
     return _Result(
         recommendations=tuple(map(_shown, found.skills)),
         suggested_primary=found.skills[0].skill if found.skills else None,
