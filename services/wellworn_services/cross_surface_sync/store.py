@@ -61,10 +61,15 @@ def publish(sql: sa.Connection, event: SkillChanged) -> None:
     if challenge:
         rival = {"version": challenge.version, "text": event.challenger_text}
         served.append(skill.model_copy(update=rival))
+    # A built-in skill's first version follows upgrades, so the latest word on a number holds.
+    own = sa.and_(_published.c.user == user, _published.c.name == skill.name)
+    is_latest = (sql.scalar(sa.select(_published.c.revision).where(own)) or 0) < event.revision
     for each in served:
         version = {"user": user, "name": skill.name, "version": each.version}
-        insert = upsert(sql, _versions).values(**version, body=each.model_dump_json())
-        sql.execute(insert.on_conflict_do_nothing())
+        row = {"body": each.model_dump_json()}
+        insert = upsert(sql, _versions).values(**version, **row)
+        replace = insert.on_conflict_do_update(index_elements=list(version), set_=row)
+        sql.execute(replace if is_latest else insert.on_conflict_do_nothing())
     _keep_latest(
         sql,
         _published,

@@ -74,6 +74,12 @@ async def test_the_latest_version_is_served_unless_another_is_asked_for(send, bu
     assert "ask the user" in on_the_web.instructions.lower()
 
 
+async def test_a_version_is_served_as_the_refiner_last_gave_it(send, bus):
+    upgraded = changed(2).skill.model_copy(update={"text": "---\nname: migrate\n---\nUpgraded."})
+    await send(changed(1), SkillChanged(user="u", revision=3, skill=upgraded), changed(2))
+    assert (await bus.ask(ServeSkill(user="u", name="migrate"))).text == upgraded.text
+
+
 async def test_a_built_in_skill_is_served_under_its_alias_from_the_first_start(send, bus):
     served = await bus.ask(ServeSkill(user="u", name="executive_claude"))
     assert (served.name, served.origin) == ("executive", "builtin")
