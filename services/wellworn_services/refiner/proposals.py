@@ -93,12 +93,17 @@ def removal(section: str, line: str, why: str) -> Edit:
 def with_room(life: Life, planned: Sequence[Edit]) -> list[Edit]:
     """The edits, after the removal of our oldest lines from each section that they overfill."""
     text = edits.applied(life.skill.text, planned)
-    ours = {edit.content for edit in (*_in_force(life), *planned)}
+    ours = {edit.content for edit in (*_in_force(life), *planned) if not _asks_first(edit)}
     removals = []
     for section in dict.fromkeys(edit.section for edit in planned if not edit.replaces):
         lines = [line for line in edits.items(text, section) if line in ours]
         removals += [removal(section, old, "It made room.") for old in lines[: -edits.MOST_LINES]]
     return [*planned, *removals]
+
+
+def _asks_first(edit: Edit) -> bool:
+    """Its removal would free a command that people refused."""
+    return (edit.kind, edit.section) == ("add_warning", edits.CORRECTIONS)
 
 
 def _in_force(life: Life, cause: str | None = None) -> list[Edit]:

@@ -182,6 +182,14 @@ def test_corrections_from_sessions_change_the_step_of_an_added_skill():
     assert proposals.from_corrections(decide(life, "rollback"), [flag, ask, other]) is None
 
 
+def test_ask_first_makes_no_room_for_other_corrections():
+    names = {"key": "just bundle", "command": "just bundle", "change": ""}
+    ask = Correction(id="a", kind="ask_first", sessions=2, **names)
+    life = revising.corrected(added(), proposals.from_corrections(added(), [ask]))
+    life = told(life, "alpha", "beta", "gamma", "delta", "epsilon")
+    assert "Ask the user before running `just bundle`." in life.skill.text
+
+
 def test_a_program_that_people_asked_for_takes_the_place_of_the_other():
     names = {"key": "just bundle", "command": "just bundle", "change": "make bundle"}
     change = proposals.from_corrections(
