@@ -52,6 +52,7 @@ class Bus:
             reconnect_time_wait=0.25,  # type: ignore[arg-type]  # nats-py takes a float
             error_cb=_log_connection_error,
             decoder=undecoded,
+            apply_types=False,  # `wire` validates, and injection is a tenth of a small request
             logger=None,
         )
 
@@ -62,7 +63,7 @@ class Bus:
 
     @property
     def message(self) -> NatsMessage:
-        """The one in hand. As a parameter, FastStream would fill it in from a worker thread."""
+        """The one that a subscriber is handling."""
         message: NatsMessage = self.broker.context.get_local("message")
         return message
 

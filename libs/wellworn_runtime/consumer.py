@@ -45,7 +45,7 @@ class Consumer:
             ack_policy=AckPolicy.MANUAL,
             no_reply=True,
         )
-        async def _() -> None:
+        async def _(_body: bytes) -> None:
             await self._receive(self.bus.message.raw_message)
 
     async def _receive(self, message: Msg) -> None:

@@ -32,13 +32,15 @@ _handled = sa.Table(
 )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Work:
     """One transaction. What it emits is published if, and only if, it commits."""
 
     sql: sa.Connection
+    emitted: bool = False
 
     def emit(self, event: Event) -> None:
+        self.emitted = True
         self.sql.execute(_outbox.insert(), {"user": event.user, **asdict(Parcel.of(event))})
 
 

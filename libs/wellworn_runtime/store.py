@@ -1,6 +1,7 @@
 """A service's database together with its outbox, as handlers and chores use it."""
 
 import asyncio
+import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 
@@ -13,12 +14,15 @@ from wellworn_runtime.outbox import Work
 
 # Events are up to 1 MB each.
 _RELAYED_AT_ONCE = 16
+# Most writes emit nothing. After those the outbox is read this often, for what a replica left.
+_LOOK_SECONDS = 5
 
 
 class Store:
     def __init__(self, database: Database, committed: Callable[[], None] = lambda: None) -> None:
         self._database = database
         self._committed = committed
+        self._look_at = 0.0
 
     def read(self) -> AbstractContextManager[sa.Connection]:
         return self._database.read()
@@ -26,15 +30,24 @@ class Store:
     @contextmanager
     def write(self) -> Iterator[Work]:
         with self._database.write() as sql:
-            yield Work(sql)
+            yield (work := Work(sql))
+        if work.emitted:
+            self._look_at = 0
         self._committed()
 
     async def relay(self, bus: Bus) -> None:
         """Publish the outbox in order. A crash repeats some events, and loses none."""
-        while parcels := await asyncio.to_thread(self._unsent):
-            for parcel in parcels.values():
-                await bus.send(parcel)
-            await asyncio.to_thread(self._sent, list(parcels))
+        if time.monotonic() < self._look_at:
+            return
+        self._look_at = time.monotonic() + _LOOK_SECONDS
+        try:
+            while parcels := await asyncio.to_thread(self._unsent):
+                for parcel in parcels.values():
+                    await bus.send(parcel)
+                await asyncio.to_thread(self._sent, list(parcels))
+        except Exception:
+            self._look_at = 0
+            raise
 
     def _unsent(self) -> dict[int, Parcel]:
         with self.read() as sql:
