@@ -129,7 +129,7 @@ def test_a_worktree_and_a_subfolder_are_one_project_and_namesakes_are_two(new_us
     for each, cwd in zip(HISTORY, (ours, tmp_path / "feature", ours / "docs", theirs), strict=True):
         write_transcripts(tmp_path / "history", [each], cwd)
     projects = new_user.json("learn", tmp_path / "history")["projects"]
-    assert projects == [{"name": "api", "sessions": 3}, {"name": "api", "sessions": 1}]
+    assert [(each["name"], each["sessions"]) for each in projects] == [("api", 3), ("api", 1)]
 
 
 def test_a_projects_own_instructions_cover_or_forbid_a_skill(new_user, tmp_path):

@@ -79,7 +79,8 @@ def _hints(seen):
     opening, before, after = (
         json.dumps(request).count("<wellworn>") for request in seen["later"][:3]
     )
-    assert (opening, before, after) == (1, 1, 2)
+    # The start and the prompt each bring notes. Only the failure adds more.
+    assert (opening, before, after) == (2, 2, 3)
     hint = json.dumps(seen["later"][2]).rpartition("<wellworn>")[2].partition("</wellworn>")[0]
     assert "`uv run shoptest` worked" in hint
 
