@@ -10,7 +10,7 @@ run: .venv/.product
 test: .venv/.development
 	$(BIN)/python -m wellworn.stack.binaries
 	$(BIN)/python -m wellworn_services.embedder.download
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(ARGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .
@@ -28,8 +28,10 @@ $(BIN)/pip:
 
 .venv/.product: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@$(BIN)/python -m compileall -q libs services
 	@touch $@
 
 .venv/.development: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/python -m compileall -q libs services
 	@touch $@ .venv/.product
