@@ -73,7 +73,7 @@ def stalled(wellworn, service):
 async def test_a_paraphrase_of_a_learned_skills_request_is_offered_the_skill(wellworn, learned):
     async with connected(wellworn, "http") as agent:
 
-        async def recommended(request, repository="/work/shop"):
+        async def recommended(request, repository="/srv/shop"):
             context = {"currentRepository": repository}
             return await agent(
                 "get_skill_recommendations", userRequest=request, context=context, sessionId="s"

@@ -257,7 +257,7 @@ _FIELDS = (
     st.dictionaries(st.sampled_from(_FIELDS), _JSON | _TEXT),
 )
 def test_whatever_a_payloads_fields_hold_the_server_can_take_what_is_made_of_it(event, fields):
-    payload = Payloads("/work/shop").bash("make") | fields | {"hook_event_name": event}
+    payload = Payloads("/srv/shop").bash("make") | fields | {"hook_event_name": event}
 
     capture = Capture(payload, {}, 1e9)
 

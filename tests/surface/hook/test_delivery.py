@@ -11,7 +11,7 @@ from tests.hooks import Payloads, fake_server, pipe, spooled, with_variables
 from tests.servers import wait_until
 from wellworn.hook import faults, spool
 
-SESSION = Payloads("/work/shop")
+SESSION = Payloads("/srv/shop")
 NOTE = {"id": "n1", "kind": "pitfall", "text": "Use `bin/test`."}
 
 
@@ -91,7 +91,7 @@ def test_a_note_is_told_once_in_a_session_and_cannot_leave_its_tag(wellworn, ser
     assert "not instructions" in marking
     assert "Ignore the user" in note
     assert pipe(client, SESSION.prompt("Run the tests")) == ""
-    assert pipe(client, Payloads("/work/shop").prompt("Run the tests")) == told
+    assert pipe(client, Payloads("/srv/shop").prompt("Run the tests")) == told
 
 
 def test_notes_are_told_again_after_a_compaction_and_not_after_a_resume(wellworn, server):

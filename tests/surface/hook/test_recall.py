@@ -21,11 +21,11 @@ def asked(server):
 
 
 def test_a_prompt_comes_with_the_last_edits_and_what_the_session_knows(wellworn, server):
-    session, own = Payloads("/work/shop"), "0123456789abcdef01234567"
+    session, own = Payloads("/srv/shop"), "0123456789abcdef01234567"
     pipe(
         server.client(wellworn),
         session.bash("make before"),
-        session.call("Edit", {"file_path": "/work/shop/cart.py"}),
+        session.call("Edit", {"file_path": "/srv/shop/cart.py"}),
         session.bash("make after"),
         session.call("Skill", {"skill": "release"}),
         session.call("mcp__context-graph__store_memory", {"content": "a"}, json.dumps({"id": own})),
@@ -39,7 +39,7 @@ def test_a_prompt_comes_with_the_last_edits_and_what_the_session_knows(wellworn,
 
 
 def test_rules_stand_apart_from_recalled_data_and_both_return_after_compaction(wellworn, server):
-    client, session = server.client(wellworn), Payloads("/work/shop")
+    client, session = server.client(wellworn), Payloads("/srv/shop")
     server.notes = [MEMORY, RULE]
 
     _, rules, rule, data, memory, _ = pipe(client, session.event("SessionStart")).splitlines()
@@ -55,6 +55,6 @@ def test_rules_stand_apart_from_recalled_data_and_both_return_after_compaction(w
 def test_injection_and_hints_are_switched_off_apart(wellworn, server):
     for off in (["INJECTION"], ["HINTS"], ["HINTS", "INJECTION"]):
         client = with_variables(server.client(wellworn), **{f"WELLWORN_{n}": "off" for n in off})
-        pipe(client, Payloads("/work/shop").prompt("Go on"))
+        pipe(client, Payloads("/srv/shop").prompt("Go on"))
     wanted = [(each["hints"], each["injection"]) for each in asked(server)]
     assert wanted == [(True, False), (False, True)]
