@@ -41,14 +41,14 @@ def _remote() -> Server | None:
     url = os.environ.get("WELLWORN_URL", "").strip().rstrip("/")
     if not url:
         return None
-    if not _is_address(url):
+    if not is_address(url):
         raise BadInput(f"WELLWORN_URL must be http:// or https:// and a host, and it is {url!r}.")
     if not (token := _token()):
         raise BadInput("WELLWORN_URL is set, so WELLWORN_TOKEN is needed too.")
     return Server(url, token)
 
 
-def _is_address(url: str) -> bool:
+def is_address(url: str) -> bool:
     try:
         parts = urlsplit(url)
         host, port = (parts.hostname or "").encode("idna"), parts.port

@@ -201,3 +201,9 @@ def test_each_asyncio_class_offers_all_that_its_twin_does(name):
 def test_importing_the_package_imports_nothing_else():
     code = "import sys; old = set(sys.modules); import wellworn; print(*set(sys.modules) - old)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "wellworn\n"
+
+
+@pytest.mark.parametrize("url", ["example.test", "http://", "http://127.0.0.1:port"])
+def test_an_address_that_cannot_be_reached_is_refused_at_once(url):
+    with pytest.raises(BadInput, match="and a host"):
+        Wellworn(url=url, token="wwt_any")

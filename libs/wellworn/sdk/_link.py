@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import TypeVar
-from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from wellworn.client import Client
 from wellworn.home import Home
 from wellworn.projects import Paths
-from wellworn.server import Server, started_server
+from wellworn.server import Server, is_address, started_server
 from wellworn_core.errors import BadInput, WellwornError
 from wellworn_core.values import Value
 from wellworn_core.working_memory import kept
@@ -83,8 +82,8 @@ def _remote(url: str | None, token: str | None) -> Server | None:
     url = (url or os.environ.get("WELLWORN_URL", "") if url or token else "").strip().rstrip("/")
     if not url:
         return None
-    if urlsplit(url).scheme not in ("http", "https"):
-        raise BadInput(f"The URL must start with http:// or https://, and it is {url!r}.")
+    if not is_address(url):
+        raise BadInput(f"The URL must start with http:// or https:// and a host, not {url!r}.")
     if not (token := token or os.environ.get("WELLWORN_TOKEN", "").strip()):
         raise BadInput("A URL needs a token too: pass `token`, or set WELLWORN_TOKEN.")
     return Server(url, token)
